@@ -1,0 +1,5 @@
+"""``python -m reprobayes`` is the ``reprobayes`` command."""
+
+from reprobayes.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,71 @@
+"""`explore`, in batch runs and with a stand-in reader. test_lab.py uses a real browser."""
+
+import matplotlib.pyplot as plt
+import nbformat
+import papermill
+import pytest
+
+from reprobayes import sliders
+
+DRAW = """\
+import matplotlib.pyplot as plt
+from reprobayes.sliders import explore
+
+def draw(n):
+    print(1 / n)
+    return plt.subplots()[0]"""
+
+
+def line(slope, n):
+    if slope == 2:
+        raise ValueError("too steep")
+    figure, ax = plt.subplots(figsize=(3, 2))
+    ax.plot([slope * x for x in range(n)])
+    return figure
+
+
+@pytest.fixture
+def panel(monkeypatch):
+    shown = []
+    monkeypatch.setattr(sliders, "_reader_is_present", lambda: True)
+    monkeypatch.setattr("IPython.display.display", shown.append)
+    sliders.explore(line, slope=(0, 2, 0.5, 1), n=(2, 9, 1, 3))
+    return shown[0].children
+
+
+def test_each_slider_changes_the_picture_and_no_figure_stays_open(panel):
+    slope, n, _, image = panel
+    open_figures, first = plt.get_fignums(), bytes(image.value)
+    assert first.startswith(b"\x89PNG")
+    slope.value = 0.5
+    second = bytes(image.value)
+    n.value = 5
+    assert len({first, second, bytes(image.value)}) == 3
+    slope.value, n.value = 1, 3
+    assert bytes(image.value) == first
+    assert plt.get_fignums() == open_figures
+
+
+def test_an_error_replaces_the_picture_until_the_slider_moves_on(panel):
+    slope, _, message, image = panel
+    slope.value = 2
+    assert (message.value, bytes(image.value)) == ("ValueError: too steep", b"")
+    slope.value = 1
+    assert message.value == ""
+    assert bytes(image.value).startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("span", [(0, 1, 0.1), (0, 1, 0.1, 2), (0, 1, 0, 1), (1, 0, 0.1, 1)])
+def test_a_bad_range_is_refused(span):
+    with pytest.raises(ValueError, match="slope must be"):
+        sliders.explore(line, slope=span, n=(2, 9, 1, 3))
+
+
+def test_plain_papermill_stores_one_figure_and_sees_errors(toy, tmp_path):
+    path = toy("01_slide", DRAW, "explore(draw, n=(0, 9, 1, 4))", "explore(draw, n=(0, 9, 1, 0))")
+    with pytest.raises(papermill.PapermillExecutionError, match="ZeroDivisionError"):
+        papermill.execute_notebook(path, path, kernel_name="python3", language="python")
+    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    text, figure = cells[1].outputs
+    assert text.text == "0.25\n"
+    assert figure.data.keys() == {"image/png", "text/plain"}
