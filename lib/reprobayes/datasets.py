@@ -1,0 +1,34 @@
+"""Four small classic data sets, with the values that R's boot, MASS and HistData distribute."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CREDITS = {
+    "aircondit": "Hours between 12 air-conditioning failures of one aircraft. "
+    "Proschan (1963), Technometrics 5, 375-383.",
+    "darwin_maize": "Heights in inches of 15 pairs of crossed and self-fertilised plants. "
+    "Darwin (1876), The Effects of Cross and Self Fertilisation in the Vegetable Kingdom.",
+    "leukaemia": "Survival in weeks and white cell count of 33 patients. "
+    "Feigl and Zelen (1965), Biometrics 21, 826-838.",
+    "nuclear": "Construction cost of 32 light-water reactors. "
+    "Cox and Snell (1981), Applied Statistics, Example G.",
+}
+
+
+def path(name: str) -> Path:
+    """The CSV file of the data set `name`, a key of `CREDITS`."""
+    if name not in CREDITS:
+        raise ValueError(f"no data set is named {name!r}; choose from {', '.join(CREDITS)}")
+    return Path(__file__).with_name("data") / f"{name}.csv"
+
+
+def load(name: str) -> pd.DataFrame:
+    """The data set `name`, as a new table."""
+    import pandas as pd
+
+    return pd.read_csv(path(name))
