@@ -1,0 +1,30 @@
+# The route for Windows and Binder: conda env create -f environment.yml
+name: reprobayes
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - ipykernel=7
+  - ipywidgets=8.1
+  - joblib=1
+  - jupyterlab=4
+  - matplotlib-base=3.11
+  - nbformat=5
+  - numpy=2.4
+  - pandas=3
+  - papermill=2.7
+  - scipy=1.17
+  - sympy=1.14
+  - tqdm=4
+  # For the tests
+  - distributed
+  - hatchling
+  - hypothesis
+  - mpmath
+  - nbval=0.11
+  - pytest
+  - pytest-xdist
+  - pip
+  - pip:
+      - --editable .
