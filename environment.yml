@@ -8,6 +8,7 @@ dependencies:
   - ipykernel=7
   - ipywidgets=8.1
   - joblib=1
+  - jupyter_client>=8.10
   - jupyterlab=4
   - matplotlib-base=3.11
   - nbformat=5

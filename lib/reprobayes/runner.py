@@ -71,6 +71,8 @@ def run(
     so that the stored code always gives the stored outputs.
     """
     import papermill
+    import zmq
+    from traitlets.config import Config
 
     before = target.exists() and target.read_bytes()
     notebook, names = read(source), declared(source)
@@ -78,12 +80,17 @@ def run(
     for name in sorted(names & parameters.keys()):
         settings[-1].source += f"\n{name} = {parameters[name]!r}  # set on the command line"
     sources = [cell.source for cell in notebook.cells]
+    encryption = "auto" if zmq.has("curve") else "disabled"
     with TemporaryDirectory() as staging:
         if "figure_dir" in names:
             settings[-1].source += f"\nfigure_dir = {staging!r}"
         try:
             notebook = papermill.execute_notebook(
-                normalise(notebook), None, progress_bar=False, resources={"metadata": {"path": cwd}}
+                normalise(notebook),
+                None,
+                progress_bar=False,
+                resources={"metadata": {"path": cwd}},  # papermill's own cwd= is shared by threads
+                config=Config(KernelManager={"transport_encryption": encryption}),
             )
         except papermill.PapermillExecutionError as error:
             where = f"{source.name}, cell In [{error.exec_count}]"
