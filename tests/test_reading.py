@@ -76,7 +76,7 @@ def test_saved_forms_give_the_clean_values(read, text, column):
         ("id,y\na,2\nb,3\nTotal,5\n", "y", "row 4 is labelled as a total"),
         ("id,y\nMean:,2.5\na,2\nb,3\n", "y", "row 2 is labelled as a total"),
         ("y\n0.1\n0.2\n0.7\n1.3\n\n2.3\n", "y", "row 7 is the sum"),
-        ('y,note\n1,"open\n2,b\n3,c\n', "y", "quotation mark"),
+        ('y,note\n1,"open\n2,b\n3,c\n', "y", "row 2 has a stray quotation mark"),
         ("", None, "no numbers"),
         ("a,b\n1,\n", "b", "no numbers"),
         ("y\n1\n".encode("utf-16"), "y", "not UTF-8"),

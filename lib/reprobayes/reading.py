@@ -48,11 +48,8 @@ def read_column(path: str | Path, column: str | None = None, decimal: str | None
         raise ValueError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
     wanted, top = _fold("" if column is None else str(column)), text[: csv.field_size_limit()]
     delimiter = _delimiter(top, wanted, decimal)
-    start, index, header = _locate(list(islice(_split(top, delimiter), HEAD)), wanted)
-    try:
-        cells, rows, skipped = _cells(_split(text, delimiter, strict=True), start, index, header)
-    except csv.Error as error:
-        raise ValueError(f"{path} has a stray quotation mark or a huge cell ({error})") from None
+    start, index, header = _locate(_head(top, delimiter), wanted)
+    cells, rows, skipped = _cells(_rows(text, delimiter), start, index, header)
     continental = delimiter == ";" or (delimiter == "\t" and bool(re.search(r"\d,\d", top)))
     values = _numbers(cells, rows, decimal, continental)
     if len(values) > 4 and values[-1] and math.isclose(values[-1], sum(values[:-1].tolist())):
@@ -65,8 +62,19 @@ def _fold(name: str) -> str:
     return " ".join(name.replace("−", "-").casefold().split())
 
 
-def _split(text: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _head(top: str, delimiter: str) -> list[list[str]]:
+    return list(islice(csv.reader(StringIO(top), delimiter=delimiter, skipinitialspace=True), HEAD))
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Rows, numbered as in a spreadsheet. An open quotation must not swallow the rest."""
+    reader = csv.reader(StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = 0
+    try:
+        for number, row in enumerate(reader, 1):
+            yield number, row
+    except csv.Error:
+        raise ValueError(f"row {number + 1} has a stray quotation mark or a huge cell") from None
 
 
 def _delimiter(top: str, wanted: str, decimal: str | None) -> str:
@@ -74,7 +82,7 @@ def _delimiter(top: str, wanted: str, decimal: str | None) -> str:
     single, lines = "\x1f", [line.strip() for line in top.split("\n", HEAD)[:HEAD] if line.strip()]
     votes = Counter({(single, 1): len(lines) // 3})
     for mark in "\t;,":
-        votes.update((mark, len(row)) for row in islice(_split(top, mark), HEAD) if len(row) > 1)
+        votes.update((mark, len(row)) for row in _head(top, mark) if len(row) > 1)
     best = votes.most_common(1)[0][0][0]
     body = [line for line in lines if re.fullmatch(r"[+-]?\d+(,\d+)?([eE][+-]?\d+)?", line)]
     if best != "," or len(body) <= len(lines) // 3:
@@ -115,18 +123,20 @@ def _locate(head: list[list[str]], wanted: str) -> tuple[int, int, list[str]]:
     if not above:
         return 0, index, []
     i = above[-1]  # the header, unless it is a first value that is no number
-    if not re.match(_NAME, cells[i][0]) or (i - 1 in above and " " not in cells[i - 1][0]):
+    follows_a_name = i - 1 in above and not re.search("[ =]", cells[i - 1][0])
+    if follows_a_name or not re.match(_NAME, cells[i][0]):
         raise ValueError(f"row {i + 1}: {head[i][index]!r} is no number; if a name, give --column")
     return i + 1, index, head[i]
 
 
 def _cells(
-    table: Iterator[list[str]], start: int, index: int, header: list[str]
+    table: Iterator[tuple[int, list[str]]], start: int, index: int, header: list[str]
 ) -> tuple[list[str], list[int], int]:
     """The column's filled cells, their rows, and the number of empty ones."""
     named = max((j + 1 for j, name in enumerate(header) if name.strip()), default=0)
-    cells, rows, ends, width, number = [], [], {}, 0, start
-    for number, row in enumerate(islice(table, start, None), start + 1):
+    cells: list[str] = []
+    rows, ends, width, number = [], {}, 0, start
+    for number, row in islice(table, start, None):
         cell = row[index].strip() if index < len(row) else ""
         if number > start + 2 * MAX_VALUES or (cell and len(cells) == MAX_VALUES):
             raise ValueError(f"row {number}: the limit is {MAX_VALUES:,} values")
@@ -152,7 +162,7 @@ def _numbers(
     cells: list[str], rows: list[int], decimal: str | None, continental: bool
 ) -> NDArray[np.float64]:
     """The cells as numbers, with one decimal mark throughout."""
-    text = "\n".join(cell.replace("\n", " ") for cell in cells)
+    text = "\n".join([cell.replace("\n", " ") for cell in cells])
 
     def require(pattern: str, problem: str) -> None:
         if other := re.search(rf"(?m)^(?!(?:{pattern})$)", text):
