@@ -3,11 +3,10 @@
 import csv
 import math
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import StringIO
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +61,10 @@ def _fold(name: str) -> str:
     return " ".join(name.replace("−", "-").casefold().split())
 
 
+def _count(cells: Iterable[str]) -> int:
+    return sum(bool(re.fullmatch(_NUMBER, cell.strip())) for cell in cells)
+
+
 def _head(top: str, delimiter: str) -> list[list[str]]:
     return list(islice(csv.reader(StringIO(top), delimiter=delimiter, skipinitialspace=True), HEAD))
 
@@ -78,12 +81,11 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _delimiter(top: str, wanted: str, decimal: str | None) -> str:
-    """The mark that splits most rows alike; for a single column, one that splits nothing."""
+    """Of the marks that split many rows, the one that yields most numbers; else an unused one."""
     single, lines = "\x1f", [line.strip() for line in top.split("\n", HEAD)[:HEAD] if line.strip()]
-    votes = Counter({(single, 1): len(lines) // 3})
-    for mark in "\t;,":
-        votes.update((mark, len(row)) for row in _head(top, mark) if len(row) > 1)
-    best = votes.most_common(1)[0][0][0]
+    splits = {mark: [row for row in _head(top, mark) if len(row) > 1] for mark in "\t;,"}
+    marks = [mark for mark, rows in splits.items() if len(rows) > len(lines) // 3]
+    best = max(marks, key=lambda mark: _count(chain(*splits[mark])), default=single)
     body = [line for line in lines if re.fullmatch(r"[+-]?\d+(,\d+)?([eE][+-]?\d+)?", line)]
     if best != "," or len(body) <= len(lines) // 3:
         return best
@@ -107,13 +109,16 @@ def _locate(head: list[list[str]], wanted: str) -> tuple[int, int, list[str]]:
     places = {str(j + 1): j for j in used} | ({"": used[0]} if len(used) == 1 else {})
     searched = [widest] if re.fullmatch(_NUMBER, wanted) else range(len(table))
     if wanted and (found := [i for i in searched if wanted in table[i]]):
-        i = max(found, key=filled.__getitem__)
+        for i, later in zip(found, [*found[1:], HEAD], strict=True):  # a title may hold the name
+            j = table[i].index(wanted)
+            if _count(cell for row in table[i + 1 : later] for cell in row[j : j + 1]):
+                break
         if wanted in places or table[i].count(wanted) > 1:
             raise ValueError(f"row {i + 1}: {wanted!r} could mean two columns; name them apart")
-        return i + 1, table[i].index(wanted), head[i]
+        return i + 1, j, head[i]
     index = places.get(wanted)
     cells = [row if index is None else row[index : index + 1] for row in table]
-    numeric = (i for i, row in enumerate(cells) if any(re.fullmatch(_NUMBER, c) for c in row))
+    numeric = (i for i, row in enumerate(cells) if _count(row))
     above = [i for i in range(next(numeric, widest + 1)) if any(cells[i])]
     if index is None:
         names = head[max(reversed(above), key=filled.__getitem__)] if above else list(places)
