@@ -1,0 +1,78 @@
+"""`reprobayes analyse`: every method's limits for one column of a file."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from pathlib import Path
+
+from reprobayes import fit
+from reprobayes.models import BY_NAME
+from reprobayes.models.base import BadValue
+from reprobayes.reading import read_column
+
+SIDES = {"two-sided": "two-sided", "less": "one-sided, less", "greater": "one-sided, greater"}
+
+
+def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    """Add the subcommand."""
+    about = "print each method's limits for one column of a file"
+    parser = subparsers.add_parser("analyse", help=about, description=about)
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="UTF-8 text, split by commas, semicolons or tabs")
+    add("--column", metavar="NAME", help="a name, or a position from 1; optional for one column")
+    add("--model", required=True, choices=BY_NAME, metavar="MODEL", help=", ".join(BY_NAME))
+    add("--level", type=float, default=0.95, help="of the equal-tailed limits (default: 0.95)")
+    add("--test", type=float, metavar="VALUE", help="add p-values for this value of the parameter")
+    add("--alternative", choices=SIDES, help="for --test (default: two-sided)")
+    add("--plot", type=Path, metavar="FILE", help="save the curves as .png, .pdf or .svg")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file is unclear")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Read, fit and print."""
+    if args.alternative and args.test is None:
+        raise ValueError("--alternative needs --test VALUE")
+    if args.test is not None and not math.isfinite(args.test):
+        raise ValueError("--test needs a finite number")
+    if args.plot and args.plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise ValueError("--plot needs a file name that ends in .png, .pdf or .svg")
+    column = read_column(args.file, args.column, args.decimal)
+    try:
+        result = fit(BY_NAME[args.model](), column.values)
+    except BadValue as error:
+        raise ValueError(f"row {column.rows[error.position]}: the value {error.reason}") from None
+    alternative = args.alternative or "two-sided"
+    table = result.summary(args.level, args.test, alternative)
+    interest, estimate = result.model.interest, float(result.estimate)
+    digits = _digits(estimate, float(result.standard_error))
+
+    print(f"{column.name!r}: {result.n} values, from rows {column.rows[0]} to {column.rows[-1]}")
+    print(f"Empty cells skipped: {column.skipped}")
+    print(f"Model {args.model}: the estimate of the {interest} is {estimate:.{digits}g}")
+    print(f"Limits: {100 * args.level:.12g}%, two-sided with equal tails")
+    shown = table[["lower", "upper"]].map(lambda limit: f"{limit:#.{digits}g}".rstrip("."))
+    if args.test is not None:
+        against = "" if alternative == "two-sided" else f" than {args.test:.15g}"
+        print(f"Test of {interest} = {args.test:.15g}: {SIDES[alternative]}{against}")
+        shown["p-value"] = table["p_value"].map("{:#.3g}".format)
+    shown[""] = table["recommended"].map({True: "<- recommended", False: ""})
+    lines = shown.rename_axis(None).to_string(col_space={"lower": 10, "upper": 10}).splitlines()
+    print("", *map(str.rstrip, lines), sep="\n")
+    for method, note in table["note"].items():
+        if note:
+            print(f"Note on {method}: {note}")
+    if args.plot:
+        from matplotlib.figure import Figure
+
+        figure = Figure(layout="constrained")
+        result.plot(ax=figure.subplots(), label=f"{interest} ({column.name})")
+        figure.savefig(args.plot, dpi=200)
+        print(f"Saved {args.plot}")
+    return 0
+
+
+def _digits(estimate: float, standard_error: float) -> int:
+    """Significant digits that resolve a thousandth of a standard error, and at least five."""
+    return min(17, 5 + int(math.log10(max(1, abs(estimate) / standard_error))))

@@ -1,0 +1,91 @@
+"""`reprobayes analyse`, from arguments to printed table."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from reprobayes import datasets
+from reprobayes.cli import main
+from reprobayes.models import BY_NAME
+
+
+@pytest.fixture
+def analyse(tmp_path, capsys):
+    def analyse(text, model, *options):
+        (tmp_path / "data.csv").write_text(text, encoding="utf-8")
+        status = main(["analyse", str(tmp_path / "data.csv"), "--model", model, *options])
+        return status, *capsys.readouterr()
+
+    return analyse
+
+
+def numbers(out, method):
+    (line,) = (line for line in out.splitlines() if line.startswith(f"{method} "))
+    return [float(word) for word in line.partition("<-")[0].split()[1:]]
+
+
+def test_limits_agree_with_r(analyse):
+    text = datasets.path("aircondit").read_text()
+    status, out, _ = analyse(text, "gamma-mean", "--column", "Hours")
+    assert status == 0
+    assert numbers(out, "rstar") == pytest.approx([57.434, 276.71], rel=1e-4)  # likelihoodAsy 0.51
+    assert out.count("<- recommended") == 1
+
+
+@pytest.mark.parametrize(
+    ("alternative", "words"),
+    [("two-sided", "1: two-sided"), ("less", "one-sided, less"), ("greater", "one-sided, greater")],
+)
+def test_level_and_test_agree_with_students_t(analyse, alternative, words):
+    text, y = datasets.path("darwin_maize").read_text(), datasets.load("darwin_maize")["diff"]
+    options = "--column", "diff", "--level", "0.9", "--test", "1", "--alternative", alternative
+    _, out, _ = analyse(text, "normal-mean", *options)
+    *limits, p = numbers(out, "exact")
+    assert limits == pytest.approx(stats.ttest_1samp(y, 0).confidence_interval(0.9), rel=1e-4)
+    assert p == pytest.approx(stats.ttest_1samp(y, 1, alternative=alternative).pvalue, abs=5e-4)
+    assert words in out
+    assert "90%" in out
+    assert any(line.startswith("exact") and "recommended" in line for line in out.splitlines())
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(1e8, 1), (0, 1e-200), (0, 1e200)])
+def test_limits_keep_the_digits_that_matter(analyse, shift, scale):
+    y = np.array([-2, -1, 0, 1, 3])
+    _, out, _ = analyse("\n".join(map(str, shift + scale * y)), "normal-mean")
+    limits = (np.array(numbers(out, "exact")) - shift) / scale
+    assert limits == pytest.approx(stats.ttest_1samp(y, 0).confidence_interval(), abs=1e-3)
+
+
+@pytest.mark.parametrize("model", BY_NAME)
+def test_every_model_reads_an_untidy_file_like_a_clean_one(analyse, model):
+    _, clean, _ = analyse("y\n0.2\n0.45\n0.78\n1.28\n", model)
+    untidy = "Trial\n\nid; Y\n1;0,2\n2;\n\n3;0,45\n4;0,78\n5;1,28\n"
+    _, out, _ = analyse(untidy, model, "--column", "y")
+    assert "Empty cells skipped: 2" in out
+    assert numbers(out, "rstar") == numbers(clean, "rstar")
+
+
+def test_the_plot_is_saved_with_the_name_as_written(analyse, tmp_path):
+    plot = tmp_path / "curves.svg"
+    status, _, _ = analyse("cost $\\x$\n1\n2.5\n4\n", "gamma-mean", "--plot", str(plot))
+    assert status == 0
+    assert "(cost $" in plot.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("Title\n\ny\n1\n\n0\n3\n", [], "row 6: the value is zero"),
+        ("y\n1\n2\n-3\n", [], "row 4"),
+        ("y\n1\n<0.2\n", [], "row 3"),
+        ("a,b\n1,2\n", ["--column", "c"], "'a', 'b'"),
+        ("y\n1\n2\n4\n", ["--level", "95"], "level"),
+        ("y\n1\n2\n4\n", ["--test", "nan"], "--test"),
+        ("y\n1\n2\n4\n", ["--alternative", "less"], "--test"),
+        ("y\n1\n2\n4\n", ["--plot", "data.csv"], ".png"),
+    ],
+)
+def test_errors_take_one_line(analyse, text, options, message):
+    status, out, err = analyse(text, "gamma-mean", *options)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert message in err
