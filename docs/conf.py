@@ -1,8 +1,10 @@
 """Sphinx settings for the book. The source root is the checkout, so links read as on GitHub."""
 
+import re
 from importlib.metadata import version as installed_version
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from sphinx.application import Sphinx
@@ -55,6 +57,14 @@ def fold_solutions(app: Sphinx, docname: str, source: list[str]) -> None:
     source[0] = nbformat.writes(notebook)
 
 
+def keep_bars(app: Sphinx, *about: Any) -> None:
+    """In a docstring, |x| is a modulus or a determinant, never a substitution."""
+    lines = about[-1]
+    lines[:] = [re.sub(r"(`+[^`]+`+)|\|", lambda m: m[1] or r"\|", line) for line in lines]
+
+
 def setup(app: Sphinx) -> None:
     """Sphinx calls this once."""
     app.connect("source-read", fold_solutions)
+    app.connect("autodoc-process-docstring", keep_bars)
+    app.set_html_assets_policy("always")  # any page may list a title with mathematics in it
