@@ -16,8 +16,6 @@ from reprobayes import runner
 
 FLOOR = """
 import matplotlib.pyplot as plt
-import numpy
-import scipy.stats
 plt.plot([0, 1])
 plt.savefig("floor.png")
 """

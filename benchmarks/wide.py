@@ -69,8 +69,8 @@ def main() -> int:
     for name in chosen:
         make, sizes = CASES[name]
         for n in args.n or sizes:
-            case = make(np.random.default_rng(args.seed), n)
             try:
+                case = make(np.random.default_rng(args.seed), n)
                 methods = rb.fit(case.model, case.y).methods
             except ValueError as error:
                 methods, status = (), 1
