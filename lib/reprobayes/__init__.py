@@ -5,6 +5,7 @@ from .analysis import Fit, Tilt, fit
 from .audit import Audit, coverage
 from .curve import Curve, CurveWarning
 from .metropolis import Chain, metropolis
+from .models.custom import Model
 from .reading import read_column
 from .sliders import explore
 

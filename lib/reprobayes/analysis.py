@@ -72,7 +72,7 @@ class Fit:
         self._axis = Axis(
             lambda t: model.interest_at(t, s),
             lambda psi: model.coordinate(psi, s),
-            model.bounds,
+            model.bounds(s),
             likelihood.centre[0],
             likelihood.scale[0],
             likelihood.tolerance,
@@ -109,7 +109,10 @@ class Fit:
         `log_prior` takes arrays of the model's named parameters, and returns the log of a density
         with respect to them. It need not be normalised or proper, and is −inf where it is zero.
         """
-        priors.own(log_prior, self.model)
+        if not callable(log_prior):
+            raise ValueError(
+                f"a prior is a function of {self.model.parameters} giving a log density"
+            )
         return self._curve(log_prior, "the posterior")
 
     @np.errstate(all="ignore")
@@ -169,7 +172,7 @@ class Fit:
             raise ValueError(
                 f"alternative is 'two-sided', 'less' or 'greater', not {alternative!r}"
             )
-        low, high = self.model.bounds
+        low, high = self._axis.bounds
         if value is not None and not low <= value <= high:
             raise ValueError(
                 f"the value to test, {value}, is outside the range {low:g} to {high:g}"

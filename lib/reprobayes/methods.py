@@ -48,11 +48,11 @@ def objection(method: Method, model: Family, samples: Samples) -> str | None:
         f"{MOST_INTEGRATED}; 'rstar' and 'new_jeffreys' need no such integral"
     )
     if callable(method):
-        return crowded if too_many else None
+        return crowded if too_many else model.objection("own", samples)
     if method not in TABLE:
         return f"there is no such method; the names are {', '.join(TABLE)}"
     if method in LOCAL or model.deviate(method, samples):
-        return model.objection(method, samples.n)
+        return model.objection(method, samples)
     if method == "exact":
         return objection(model.exact, model, samples) if model.exact else "no exact curve is known"
     if method == "reference" and not model.prior(method):
@@ -62,7 +62,7 @@ def objection(method: Method, model: Family, samples: Samples) -> str | None:
         return crowded
     if passes and samples.n > MOST_VALUES:
         return f"its quadrature is limited to {MOST_VALUES:,} values"
-    return None
+    return model.objection(method, samples)
 
 
 def require(method: Method, model: Family, samples: Samples) -> None:

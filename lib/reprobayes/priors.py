@@ -1,6 +1,5 @@
 """The priors, as log densities in a model's own coordinates, each up to a constant."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from .likelihood import Likelihood, Profile
 from .models.base import Family, LogPrior, Samples
+from .models.refusals import by_name
 from .numerics.arrays import Array, apply, det, dot, log_det
 from .pvalues import q
 
@@ -55,35 +55,17 @@ def strong_matching(point: Profile) -> Array:
     return np.where(point.tied | (ratio < 0), -np.inf, np.log(ratio))
 
 
-def _caller(function: Callable[..., Any], model: Family) -> Callable[[Array], Array]:
-    """The reader's log density, moved to the unbounded scale."""
-    if not callable(function):
-        raise ValueError(f"a prior must be a function of {model.parameters} giving a log density")
-    signature, names = inspect.signature(function), model.parameters
-    by_name = bool(set(signature.parameters) & set(names)) or any(
-        p.kind is p.VAR_KEYWORD for p in signature.parameters.values()
-    )
-    try:
-        signature.bind(**dict.fromkeys(names)) if by_name else signature.bind(*names)
-    except TypeError:
-        raise ValueError(f"the prior must take the parameters {names}, not {signature}") from None
-    logged = np.isin(names, model.positive)
-
-    def call(u: Array) -> Array:
-        values = model.named(u)
-        density = function(**values) if by_name else function(*values.values())
-        return np.asarray(density, float) + u[..., logged].sum(-1)
-
-    return call
-
-
 def own(function: Callable[..., Any], model: Family) -> LogPrior:
     """A reader's log prior for the named parameters, as a density in θ.
 
     A posterior can hold mass where a positive parameter is too large or small for a float. Out
     there the prior is continued as a power law.
     """
-    call, logged = _caller(function, model), np.isin(model.parameters, model.positive)
+    density = by_name(function, model.parameters, "the prior")
+    logged = np.isin(model.parameters, model.positive)
+
+    def call(u: Array) -> Array:
+        return np.asarray(density(model.named(u)), float) + u[..., logged].sum(-1)
 
     def log_prior(theta: Array, s: Samples) -> Array:
         u = model.unbounded(theta, s)

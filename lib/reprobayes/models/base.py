@@ -159,8 +159,7 @@ class Family(ABC):
             for k, name in enumerate(self.parameters)
         }
 
-    @property
-    def bounds(self) -> tuple[float, float]:
+    def bounds(self, s: Samples) -> tuple[float, float]:
         """The range of the interest parameter."""
         return (0.0 if self.interest in self.positive else -np.inf), np.inf
 
@@ -223,7 +222,7 @@ class Family(ABC):
         """How many interchangeable nuisance coordinates each one in θ stands for."""
         return 1
 
-    def objection(self, method: str, n: int) -> str | None:
+    def objection(self, method: str, s: Samples) -> str | None:
         """Why a method that would otherwise apply does not."""
         return None
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from ..numerics.arrays import Array
 from ..numerics.special import normal_score
@@ -29,8 +30,12 @@ class Distribution:
 
     def normal_score(self, y: Array) -> Array:
         """Φ⁻¹ F(y), accurate in both tails."""
-        above = self._law.sf if hasattr(self._law, "sf") else self._law.ccdf
-        return normal_score(self._law.cdf(y), above(y))
+        above = "sf" if hasattr(self._law, "sf") else "ccdf"
+        z = normal_score(self._law.cdf(y), getattr(self._law, above)(y))
+        if np.isinf(z).any():
+            low, high = self._law.logcdf(y), getattr(self._law, "log" + above)(y)
+            return np.copysign(special.ndtri_exp(np.minimum(low, high)), z)
+        return z
 
     def draw(self, size: tuple[int, int], rng: np.random.Generator) -> Array:
         """Random values."""

@@ -86,7 +86,7 @@ class Location(Family):
             )
         return None
 
-    def objection(self, method: str, n: int) -> str | None:
+    def objection(self, method: str, s: Samples) -> str | None:
         if not self.errors.smooth and method not in ("exact", "jeffreys", "reference", "default"):
             return "the error density is not smooth, so the likelihood has no information matrix"
         return None

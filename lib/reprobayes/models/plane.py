@@ -188,7 +188,7 @@ class NormalCircle(Family):
             return lambda t, i: -_length_score(s[i].length * np.exp(t), s[i].length, s.n)
         return None
 
-    def objection(self, method: str, n: int) -> str | None:
-        if method in ("new_jeffreys", "strong_matching") and n > 2:
+    def objection(self, method: str, s: Samples) -> str | None:
+        if method in ("new_jeffreys", "strong_matching") and s.n > 2:
             return "beyond two dimensions the prior has infinite mass at radius 0"
         return None

@@ -42,3 +42,10 @@ def differentiate(
     i, j = np.triu_indices(p, 1)
     hessian[..., i, j] = hessian[..., j, i] = (bends[..., p:] - bends[..., i] - bends[..., j]) / 2
     return centre, gradient, hessian
+
+
+def gradient(function: Callable[[Array], Array], x: Array, step: float = 1e-4) -> Array:
+    """A cheaper gradient, from two points on each axis."""
+    p = x.shape[-1]
+    values = function(x + step * np.vstack([np.eye(p), -np.eye(p)])[:, None])
+    return np.moveaxis(values[:p] - values[p:], 0, -1) / (2 * step)

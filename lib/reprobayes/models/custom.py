@@ -1,0 +1,273 @@
+"""A reader's own model, through its tangent exponential model (§3.4)."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ..numerics.arrays import Array, apply, det, dot, inverse
+from ..numerics.differences import FIRST, OFFSETS, STEP, differentiate, gradient
+from . import refusals
+from .base import Family, Samples
+from .chart import choose_line, slide
+from .distributions import Distribution
+from .modes import climb
+from .search import first_fit, other_peak
+
+MOST_PARAMETERS = 20
+MOST_VALUES = 10_000
+SCORES = np.linspace(-6, 6, 31)
+"""Normal scores at which an expectation is taken, by the trapezoid rule."""
+
+
+class _Parameter(np.ndarray[Any, Any]):
+    """An array that treats a pandas column, such as a covariate, as another array."""
+
+    __pandas_priority__ = 10_000
+
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
+        options.pop("out", None)
+        return np.asarray(getattr(ufunc, method)(*map(np.asarray, inputs), **options)).view(
+            _Parameter
+        )
+
+
+class Model(Family):
+    """Independent observations from any continuous SciPy distribution. No derivatives are needed.
+
+    Parameters
+    ----------
+    distribution
+        Takes the named parameters and returns the distribution of the observations. They arrive
+        as arrays with a last axis of length 1, so covariates broadcast:
+        ``lambda a, b, sd: stats.norm(a + b * x, sd)``.
+    start
+        A rough value for each parameter.
+    positive
+        The names of the parameters that must be positive.
+    interest
+        A parameter's name, or a smooth function of the named parameters. By default, the first.
+    """
+
+    tolerance = 1e-6
+
+    @np.errstate(all="ignore")
+    def __init__(
+        self,
+        distribution: Callable[..., Any],
+        start: Mapping[str, float],
+        positive: Iterable[str] = (),
+        interest: str | Callable[..., Any] | None = None,
+    ) -> None:
+        self.parameters = tuple(start)
+        self.positive = (positive,) if isinstance(positive, str) else tuple(positive)
+        if not 0 < len(start) <= MOST_PARAMETERS:
+            raise ValueError(f"a model takes 1 to {MOST_PARAMETERS} parameters, not {len(start)}")
+        interest = self.parameters[0] if interest is None else interest
+        refusals.check_names(start, self.positive, interest)
+        self._distribution = refusals.by_name(
+            distribution, self.parameters, "the distribution", every=True
+        )
+        self._function = None
+        if callable(interest):
+            self._function = refusals.by_name(interest, self.parameters, "the interest")
+        self.interest = interest if isinstance(interest, str) else "the interest"
+        self._start = np.array(
+            [np.log(v) if k in self.positive else v for k, v in start.items()], float
+        )
+        self._support, count = refusals.check_family(self._law, self._start)
+        self.sizes = (len(start), MOST_VALUES) if count == 1 else (count, count)
+        if not len(start) <= self.sizes[1] <= MOST_VALUES:
+            raise ValueError(
+                f"this model needs {len(start)} to {MOST_VALUES:,} values, not {count:,}"
+            )
+
+    def __repr__(self) -> str:
+        return f"Model({', '.join(self.parameters)})"
+
+    def _arguments(self, values: Mapping[str, Array]) -> dict[str, Array]:
+        return {name: value[..., None].view(_Parameter) for name, value in values.items()}
+
+    def _law(self, u: Array) -> Distribution:
+        return Distribution(self._distribution(self._arguments(self.named(u))))
+
+    def _interest(self, u: Array) -> Array:
+        if self._function is None:
+            return u[..., self.parameters.index(self.interest)]
+        return self.true_interest(self._arguments(self.named(u)))[..., 0]
+
+    def cost(self, n: int) -> int:
+        return 2 * n * (len(self.parameters) + 1) ** 2
+
+    # The fit.
+
+    def check(self, y: Array) -> None:
+        refusals.check_support(y, *self._support)
+
+    def summarise(self, y: Array) -> Samples:
+        size, n = y.shape
+        p = len(self.parameters)
+        origin, found, frame = first_fit(
+            lambda u, rows: self._law(u).logpdf(y[rows]).sum(-1), self._start, size, n
+        )
+        # Turn each frame so that only its first axis changes the interest.
+        slope = gradient(lambda x: self._interest(origin + apply(frame, x)), 0 * origin)
+        turn = np.linalg.qr(np.nan_to_num(slope)[..., None], "complete").Q
+        frame = frame @ turn * np.sign(dot(slope, turn[..., 0]))[:, None, None]
+        fields = {"y": y, "origin": origin, "frame": frame, "found": found, "slope": slope}
+        if self._function is not None:
+            slope = apply(
+                inverse(frame).mT,
+                apply(turn.mT * np.sign(dot(slope, turn[..., 0]))[:, None, None], slope),
+            )
+            fields["line"], fields["charted"] = choose_line(self._interest, origin, frame, slope, n)
+        s = Samples(n, theta=np.where(found[:, None], 0 * origin, np.nan), **fields)
+        if not found.any():
+            return s
+        other = other_peak(
+            lambda x: (
+                np.array([self._law(origin + apply(frame, d)).logpdf(y).sum(-1) for d in x])
+                if y.size > 1000
+                else self._law(origin + apply(frame, x)).logpdf(y).sum(-1)
+            ),
+            p,
+        )
+        starts = np.array([s.theta, other] if np.isfinite(other).any() else [s.theta])
+        theta, fields["modes"], fields["rivalled"] = climb(self, s, starts)
+
+        law = self._law(self.unbounded(theta, s))
+        low, middle, high = law.ppf(np.array([0.25, 0.5, 0.75])[:, None, None])
+        room = np.minimum(y - self._support[0], self._support[1] - y)
+        fields["y_step"] = STEP * np.minimum(np.maximum(high - low, np.abs(y - middle) / 10), room)
+        return Samples(n, theta=theta, v=self.directions(theta, s), **fields)
+
+    def diagnose(self, s: Samples) -> None:
+        refusals.check_fit(self, s, self._law, self._start)
+
+    def simulate(self, truth: dict[str, Array], n: int, rng: np.random.Generator) -> Samples:
+        law = Distribution(
+            self._distribution(self._arguments({k: v[:, 0] for k, v in truth.items()}))
+        )
+        return self.summarise(law.draw((len(truth[self.parameters[0]]), n), rng))
+
+    # The tangent exponential model.
+
+    def loglik(self, theta: Array, s: Samples) -> Array:
+        return self._law(self.unbounded(theta, s)).logpdf(s.y).sum(-1)
+
+    def derivatives(self, theta: Array, s: Samples) -> tuple[Array, ...]:
+        value, score, hessian = differentiate(lambda x: self.loglik(x, s), theta)
+        return value, score, -hessian
+
+    def directions(self, theta: Array, s: Samples) -> Array:
+        """(3.5), as −(∂F/∂θ)/f. F is differenced as a normal score, which is nearly linear."""
+        law = self._law(self.unbounded(theta, s))
+        ratio = np.exp(-(law.normal_score(s.y) ** 2 + np.log(2 * np.pi)) / 2 - law.logpdf(s.y))
+        return -ratio[..., None] * gradient(
+            lambda x: self._law(self.unbounded(x, s)).normal_score(s.y), theta
+        )
+
+    def _sample_slopes(self, theta: Array, s: Samples) -> Array:
+        """∂ℓ/∂y."""
+        law = self._law(self.unbounded(theta, s))
+        return (
+            sum(w * law.logpdf(s.y + k * s.y_step) for w, k in zip(FIRST, OFFSETS, strict=True))
+            / s.y_step
+        )
+
+    def canonical(self, theta: Array, s: Samples) -> tuple[Array, ...]:
+        def phi(x: Array) -> Array:
+            return (self._sample_slopes(x, s)[..., None, :] @ s.v)[..., 0, :] / s.n
+
+        return differentiate(phi, theta, order=1)
+
+    def canonical_hessian(self, theta: Array, s: Samples, w: Array) -> Array:
+        weights = apply(s.v, w) / s.n
+        hessian = differentiate(
+            lambda x: dot(self._sample_slopes(x, s), weights), theta, step=2 * STEP
+        )[2]
+        noise = 1e-11 * np.linalg.norm(weights / s.y_step, axis=-1)
+        usable = noise < 0.003 * (np.abs(hessian).max((1, 2)) + 1e-3 * s.n)
+        return np.where(usable[:, None, None], hessian, np.nan)
+
+    def score_gradient(self, s: Samples) -> Array:
+        return differentiate(lambda x: self._sample_slopes(x, s), s.theta, order=1)[1]
+
+    def expected_information(self, theta: Array, s: Samples) -> Array:
+        y = self._law(self.unbounded(theta, s)).ppf(special.ndtr(SCORES)[:, None, None])
+        scores = gradient(lambda x: self._law(self.unbounded(x, s)[:, None]).logpdf(y), theta)
+        weights = np.exp(-(SCORES**2) / 2)
+        # A quantile may underflow to the edge of the support, which matters only if it has weight.
+        scores[~np.isfinite(scores) & (np.abs(SCORES) > 3.5)[:, None, None, None]] = 0
+        return (
+            np.einsum("z,zbni,zbnj->bij", weights / weights.sum(), scores, scores)
+            * s.n
+            / y.shape[-1]
+        )
+
+    # An interest that is a function.
+
+    def unbounded(self, theta: Array, s: Samples) -> Array:
+        u = super().unbounded(theta, s)
+        if self._function is None:
+            return u
+        return (
+            u
+            + slide(self._interest, u, s.line, self.interest_at(theta[..., 0], s))[..., None]
+            * s.line
+        )
+
+    def log_jacobian(self, theta: Array, s: Samples) -> Array | float:
+        if self._function is None:
+            return 0.0
+        return np.log(np.abs(det(gradient(lambda x: self.unbounded(x, s), theta))))
+
+    def interest_at(self, t: Array, s: Samples) -> Array:
+        if self._function is None:
+            return super().interest_at(t, s)
+        before, here = self._interest(s.origin + np.array([t - 1e-3, t])[..., None] * s.line)
+        return np.where(before > here, np.nan, here)  # the line must not double back
+
+    def interest_slope(self, t: Array, s: Samples) -> Array:
+        if self._function is None:
+            return super().interest_slope(t, s)
+        return gradient(lambda x: self.interest_at(x[..., 0], s), t[:, None], 1e-5)[:, 0]
+
+    def coordinate(self, psi: Array, s: Samples) -> Array:
+        if self._function is None:
+            return super().coordinate(psi, s)
+        low, high = self.bounds(s)
+        t = slide(self._interest, s.origin, s.line, psi)
+        return np.select([psi == low, psi == high], [-np.inf, np.inf], t)
+
+    def bounds(self, s: Samples) -> tuple[float, float]:
+        if self._function is None:
+            return super().bounds(s)
+        far, further = self._interest(
+            s.origin[0] + np.outer([1e20, 1e40], [-1, 1])[..., None] * s.line[0]
+        )
+        here = self._interest(s.origin[0])
+        levels_off = np.isclose(far - here, further - here, rtol=1e-12, atol=0) & (
+            (further - here) * [-1, 1] > 0
+        )
+        low, high = np.where(levels_off, further, [-np.inf, np.inf]).tolist()
+        return low, high
+
+    def true_interest(self, truth: dict[str, Array]) -> Array:
+        if self._function is None:
+            return super().true_interest(truth)
+        values = np.asarray(self._function(truth), float)
+        if values.shape != truth[self.parameters[0]].shape:
+            raise ValueError("the interest must give one number for each value of the parameters")
+        return values
+
+    def objection(self, method: str, s: Samples) -> str | None:
+        if (
+            method in ("jeffreys", "default", "own")
+            and self._function
+            and not s.charted[0]
+            and len(s.y) == 1
+        ):
+            return "the interest's contours curl round too near the estimate to integrate over them"
+        return None
