@@ -36,7 +36,7 @@ def survey(case: Case, method: str, budget: float) -> list[str]:
     points = measure(lambda: curve()(np.linspace(low, high, 100)), 3, budget)
     for replicates in (2, 20, 200, 2000, 20_000):  # grow until the set-up no longer dominates
         run = measure(partial(audit, replicates), 0)
-        if run.seconds > budget / 4:
+        if run.seconds > (budget * 2 if replicates == 2 else budget / 4):
             break
     undefined = np.isnan(points.value).sum(), np.isnan(run.value.values[method]).sum()
     times = map(duration, (interval.seconds, points.seconds, run.seconds / replicates))
