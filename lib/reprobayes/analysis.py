@@ -12,6 +12,7 @@ from scipy import special
 from . import methods, plotting, priors, pvalues
 from .curve import Axis, Curve, CurveWarning, check_level
 from .likelihood import Likelihood, Profile
+from .methods import Method
 from .models.base import Family
 from .models.data import as_sample
 from .numerics.arrays import Array, vector
@@ -82,11 +83,11 @@ class Fit:
     def __repr__(self) -> str:
         return f"Fit({self.model}, n={self.n}, estimate={self.estimate:.6g})"
 
-    def _rivalled(self, method: methods.Method) -> bool:
+    def _rivalled(self, method: Method) -> bool:
         return method in methods.LOCAL and bool(self._likelihood.rivalled[0])
 
     @np.errstate(all="ignore")
-    def _curve(self, method: methods.Method, name: str) -> Curve:
+    def _curve(self, method: Method, name: str) -> Curve:
         methods.require(method, self.model, self._likelihood.samples)
         if self._rivalled(method):
             raise ValueError(

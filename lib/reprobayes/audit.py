@@ -148,7 +148,7 @@ def coverage(
         A value for each of `model.parameters`. A frozen SciPy distribution in place of a number
         is drawn from afresh for each sample.
     n
-        The sample size; the dimension, for `NormalCircle`. It can be left out if the model fixes it.
+        The sample size, unless the model fixes it; the dimension, for `NormalCircle`.
     methods
         Names, or log priors as for `Fit.posterior`; in a list, or in a dict that labels them.
     replicates

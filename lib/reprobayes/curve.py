@@ -12,7 +12,7 @@ from scipy import special
 
 from .numerics.arrays import Array
 
-FIRST_RUNGS = np.array([0.3, 0.9, 1.4, 1.8, 2.2, 2.6, 3.1, 3.7, 4.5])
+FIRST_RUNGS = np.array([0.5, 1.1, 1.6, 2.1, 2.6, 3.3, 4.3, 6])
 NODES = chebyshev.chebpts2(9)
 TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, 8))
 
@@ -80,11 +80,11 @@ class Curve:
         return Curve(name, lambda t: self._deviate(t) + shift, self._axis, self._gap)
 
     def lower(self, level: float = 0.95) -> float:
-        """The one-sided lower limit: the smallest value at which the curve is `level` or less."""
+        """The one-sided lower limit: the first value at which the curve is `level` or less."""
         return self._limits(1 - check_level(level), (-1,))[0]
 
     def upper(self, level: float = 0.95) -> float:
-        """The one-sided upper limit: the largest value at which the curve is 1 − `level` or more."""
+        """The one-sided upper limit: the last value at which the curve is 1 − `level` or more."""
         return self._limits(1 - check_level(level), (1,))[0]
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
@@ -124,7 +124,7 @@ class Curve:
         return [limits[side] for side in sides]
 
     def _ladder(self, enough: float) -> tuple[Array, Array]:
-        """The deviate at points stepping outwards until it passes `enough`, or can go no further."""
+        """The deviate at points stepping outwards, until it passes `enough` or can go no more."""
         centre, scale = self._axis.centre, self._axis.scale
         x = np.r_[-FIRST_RUNGS[::-1], FIRST_RUNGS]
         z = self._deviate(centre + scale * x)

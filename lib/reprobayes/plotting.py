@@ -69,16 +69,13 @@ def _axes(ax: "Axes | None") -> "Axes":
 def _lines(
     ax: "Axes", x: ArrayLike, lines: Mapping[str, ArrayLike], changes: Mapping[str, Any]
 ) -> list[Any]:
-    others = iter(OTHERS * len(lines))
-    return [
-        ax.plot(
-            x,
-            y,
-            **({} if name in STYLES else {"color": next(others)})
-            | style(name, **changes.get(name, {})),
-        )[0]
-        for name, y in lines.items()
-    ]
+    others, handles = iter(OTHERS * len(lines)), []
+    for name, y in lines.items():
+        keywords = style(name, **changes.get(name, {}))
+        if "color" not in keywords:
+            keywords["color"] = next(others)
+        handles += ax.plot(x, y, **keywords)
+    return handles
 
 
 def curves(

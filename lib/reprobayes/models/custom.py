@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..numerics.arrays import Array, apply, det, dot, inverse
+from ..numerics.arrays import Array, apply, det, dot, inverse, vector
 from ..numerics.differences import FIRST, OFFSETS, STEP, differentiate, gradient
 from . import refusals
 from .base import Family, Samples
@@ -73,9 +73,7 @@ class Model(Family):
         if callable(interest):
             self._function = refusals.by_name(interest, self.parameters, "the interest")
         self.interest = interest if isinstance(interest, str) else "the interest"
-        self._start = np.array(
-            [np.log(v) if k in self.positive else v for k, v in start.items()], float
-        )
+        self._start = self._unbounded(start)
         self._support, count = refusals.check_family(self._law, self._start)
         self.sizes = (len(start), MOST_VALUES) if count == 1 else (count, count)
         if not len(start) <= self.sizes[1] <= MOST_VALUES:
@@ -85,6 +83,11 @@ class Model(Family):
 
     def __repr__(self) -> str:
         return f"Model({', '.join(self.parameters)})"
+
+    def _unbounded(self, values: Mapping[str, Any]) -> Array:
+        return vector(
+            *(np.log(values[k]) if k in self.positive else values[k] for k in self.parameters)
+        )
 
     def _arguments(self, values: Mapping[str, Array]) -> dict[str, Array]:
         return {name: value[..., None].view(_Parameter) for name, value in values.items()}
@@ -105,51 +108,44 @@ class Model(Family):
     def check(self, y: Array) -> None:
         refusals.check_support(y, *self._support)
 
-    def summarise(self, y: Array) -> Samples:
+    def summarise(self, y: Array, start: Array | None = None) -> Samples:
         size, n = y.shape
-        p = len(self.parameters)
-        origin, found, frame = first_fit(
-            lambda u, rows: self._law(u).logpdf(y[rows]).sum(-1), self._start, size, n
-        )
+
+        def loglik(u: Array, rows: Array) -> Array:
+            return self._law(u).logpdf(y[rows]).sum(-1)
+
+        start = np.tile(self._start, (size, 1)) if start is None else start
+        origin, found, frame = first_fit(loglik, start, n)
         # Turn each frame so that only its first axis changes the interest.
         slope = gradient(lambda x: self._interest(origin + apply(frame, x)), 0 * origin)
         turn = np.linalg.qr(np.nan_to_num(slope)[..., None], "complete").Q
-        frame = frame @ turn * np.sign(dot(slope, turn[..., 0]))[:, None, None]
-        fields = {"y": y, "origin": origin, "frame": frame, "found": found, "slope": slope}
+        rise = dot(slope, turn[..., 0])
+        frame = frame @ turn * np.sign(rise)[:, None, None]
+        theta = np.where(found[:, None], 0 * frame[:, 0], np.nan)
+        fields = {"y": y, "origin": origin, "frame": frame, "rise": np.where(found, rise, 1)}
         if self._function is not None:
-            slope = apply(
-                inverse(frame).mT,
-                apply(turn.mT * np.sign(dot(slope, turn[..., 0]))[:, None, None], slope),
-            )
+            slope = np.abs(rise)[:, None] * inverse(frame)[:, 0]
             fields["line"], fields["charted"] = choose_line(self._interest, origin, frame, slope, n)
-        s = Samples(n, theta=np.where(found[:, None], 0 * origin, np.nan), **fields)
-        if not found.any():
-            return s
+
+        s, everyone = Samples(n, theta=theta, **fields), np.arange(size)
         other = other_peak(
-            lambda x: (
-                np.array([self._law(origin + apply(frame, d)).logpdf(y).sum(-1) for d in x])
-                if y.size > 1000
-                else self._law(origin + apply(frame, x)).logpdf(y).sum(-1)
-            ),
-            p,
+            lambda x: loglik(origin + apply(frame, x), everyone), theta.shape[1], y.size
         )
-        starts = np.array([s.theta, other] if np.isfinite(other).any() else [s.theta])
-        theta, fields["modes"], fields["rivalled"] = climb(self, s, starts)
+        if np.isfinite(other).any():
+            theta, fields["modes"], fields["rivalled"] = climb(self, s, np.array([theta, other]))
 
         law = self._law(self.unbounded(theta, s))
         low, middle, high = law.ppf(np.array([0.25, 0.5, 0.75])[:, None, None])
         room = np.minimum(y - self._support[0], self._support[1] - y)
         fields["y_step"] = STEP * np.minimum(np.maximum(high - low, np.abs(y - middle) / 10), room)
-        return Samples(n, theta=theta, v=self.directions(theta, s), **fields)
+        return Samples(n, theta=theta, v=self.directions(theta, s, law), **fields)
 
     def diagnose(self, s: Samples) -> None:
         refusals.check_fit(self, s, self._law, self._start)
 
     def simulate(self, truth: dict[str, Array], n: int, rng: np.random.Generator) -> Samples:
-        law = Distribution(
-            self._distribution(self._arguments({k: v[:, 0] for k, v in truth.items()}))
-        )
-        return self.summarise(law.draw((len(truth[self.parameters[0]]), n), rng))
+        start = self._unbounded(truth)[:, 0]
+        return self.summarise(self._law(start).draw((len(start), n), rng), start)
 
     # The tangent exponential model.
 
@@ -160,9 +156,9 @@ class Model(Family):
         value, score, hessian = differentiate(lambda x: self.loglik(x, s), theta)
         return value, score, -hessian
 
-    def directions(self, theta: Array, s: Samples) -> Array:
+    def directions(self, theta: Array, s: Samples, law: Distribution | None = None) -> Array:
         """(3.5), as −(∂F/∂θ)/f. F is differenced as a normal score, which is nearly linear."""
-        law = self._law(self.unbounded(theta, s))
+        law = law or self._law(self.unbounded(theta, s))
         ratio = np.exp(-(law.normal_score(s.y) ** 2 + np.log(2 * np.pi)) / 2 - law.logpdf(s.y))
         return -ratio[..., None] * gradient(
             lambda x: self._law(self.unbounded(x, s)).normal_score(s.y), theta

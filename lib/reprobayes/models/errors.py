@@ -42,8 +42,8 @@ def _extreme_value(z: Array) -> Iterator[Array]:
 class Errors:
     """A frozen SciPy distribution on the whole line, or one of `NAMES`.
 
-    It is standardised as z = (error − `shift`)/`scale`, with no shift unless `centred`. The normal, Student, logistic and
-    extreme-value laws have closed forms; any other is differentiated numerically.
+    It is standardised as z = (error − `shift`)/`scale`, with no shift unless `centred`. The normal,
+    Student, logistic and extreme-value laws have closed forms; others are differenced.
     """
 
     def __init__(self, errors: Any, centred: bool = True) -> None:

@@ -11,7 +11,7 @@ from scipy import special
 
 from ..numerics.arrays import Array, Batched, matrix, vector
 from ..numerics.lattice import log_integral
-from ..numerics.special import excess, gamma_score, k0, k1, k2, log_shape, tabulate
+from ..numerics.special import excess, k0, k1, k2, log_shape, tabulate
 from . import gamma_exact
 from .base import Family, LogPrior, Samples, diagonal
 from .data import relative_logs
@@ -25,13 +25,21 @@ def _draw_logs(shape: Array, n: int, rng: np.random.Generator) -> Array:
 
 
 def _shape_direction(log_alpha: Array, v: Array) -> Array:
-    """∂ log y/∂ log α at a fixed mean and quantile, where v = log(y/μ)."""
-    alpha = np.exp(log_alpha)
-    step = 1e-4 / np.sqrt(np.maximum(1, alpha))
-    by_shape = gamma_score(alpha * np.exp(1e-4), v) - gamma_score(alpha * np.exp(-1e-4), v)
-    by_value = gamma_score(alpha, v + step) - gamma_score(alpha, v - step)
-    near_zero = special.digamma(1 + alpha) - log_alpha - v - 1  # there F(y) ∝ y^α
-    return np.where(log_alpha + v < -29, near_zero, -by_shape / by_value * step / 1e-4)
+    """(3.5): ∂ log y/∂ log α at a fixed mean and quantile, where v = log(y/μ)."""
+    alpha, log_x, rise = np.exp(log_alpha), log_alpha + v, excess(v)
+    x, shape = np.broadcast_arrays(np.exp(log_x), alpha)
+    needed = (log_x > -29) & (shape < 1e6)
+    upper = needed & ((x > shape + 3) | (shape < 1e-3))
+    lower = needed & ~upper
+    steps, tails = np.exp([[1e-5], [-1e-5]]), np.zeros((2, *x.shape))
+    tails[:, lower] = special.gammainc(shape[lower] * steps, x[lower] * steps)
+    tails[:, upper] = special.gammaincc(shape[upper] * steps, x[upper] * steps)
+    tails = np.log(tails)
+    slope = (tails[0] - tails[1]) / np.where(upper, 2e-5, -2e-5)
+    usual = slope * np.exp(tails.mean(0) - k0(log_alpha) + alpha * rise)
+    near_zero = special.digamma(1 + alpha) - log_x - 1  # there F(y) ∝ y^α
+    extreme = np.nan_to_num(-rise / np.expm1(v))  # there a tail's log is about −α(eᵛ − 1 − v)
+    return np.select([log_x <= -29, tails.min(0) < -600], [near_zero, extreme], usual)
 
 
 class UnitRateGamma(Family):

@@ -54,7 +54,7 @@ class Location(Family):
             return -self.loglik(t[..., None], s[rows.astype(int)])
 
         rows = np.arange(len(s.z))
-        bracket = elementwise.bracket_minimum(fall, 0.0 * rows, args=(rows,)).bracket
+        bracket: Any = elementwise.bracket_minimum(fall, 0.0 * rows, args=(rows,)).bracket
         theta = elementwise.find_minimum(fall, bracket, args=(rows,), tolerances={"xatol": 1e-12}).x
         return {"theta": theta[:, None], "width": np.full(len(rows), s.n**-0.5)}
 

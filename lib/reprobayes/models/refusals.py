@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,8 @@ def check_fit(model: Family, s: Samples, law: Law, start: Array) -> None:
     found = np.isfinite(s.theta).all()
     if found:
         coarse = -differentiate(lambda x: model.loglik(x, s), s.theta, step=3 * STEP)[2]
-        smooth = np.allclose(coarse, model.derivatives(s.theta, s)[2], rtol=0.01, atol=0.01 * s.n)
+        near = partial(np.allclose, coarse, rtol=0.01, atol=0.01 * s.n)
+        smooth = near(s.n * np.eye(len(start))) or near(model.derivatives(s.theta, s)[2])
         rows = s.frame[0] / np.abs(s.frame[0]).max(1, keepdims=True)
         if smooth and np.linalg.cond(rows) < 1e5:
             return
@@ -115,14 +117,15 @@ def check_fit(model: Family, s: Samples, law: Law, start: Array) -> None:
     nearby = start + 0.1 * np.cos(np.arange(len(start))) * np.where(start == 0, 0.01, start)
     if names := _unidentified(law, nearby, model.parameters):
         raise ValueError(
-            f"the model is not identified: the data cannot determine {', '.join(names)} separately (collinear columns?)"
+            f"the model is not identified: the data cannot determine {', '.join(names)} "
+            "separately (collinear columns?)"
         )
     low, high = law(reached).ppf(np.array([[0.25], [0.75]]))
     if np.min(high - low) < 1e-9 * (np.ptp(y) or np.abs(y).max() or 1):
         raise ValueError(
-            "the likelihood is unbounded: it grows as the distribution collapses onto some of the data"
+            "the likelihood is unbounded: it grows as the distribution collapses onto some values"
         )
-    if s.found[0] and not (np.isfinite(s.slope).all() and s.slope.any()):
+    if not 0 < abs(s.rise[0]) < np.inf:
         raise ValueError(
             "the interest must be finite at the estimate, with a gradient that is not zero"
         )
@@ -131,8 +134,10 @@ def check_fit(model: Family, s: Samples, law: Law, start: Array) -> None:
     place = ", ".join(f"{name} = {value:.3g}" for name, value in model.named(reached).items())
     if found:
         raise ValueError(
-            f"the fit did not converge to a smooth maximum: the likelihood has a kink or a flat ridge at {place}"
+            f"the fit did not converge to a smooth maximum: "
+            f"the likelihood has a kink or a flat ridge at {place}"
         )
     raise ValueError(
-        f"the fit did not converge (it reached {place}): the maximum may be at infinity or on a boundary, or the start too far away"
+        f"the fit did not converge (it reached {place}): "
+        "the maximum may be at infinity or on a boundary, or the start too far away"
     )

@@ -74,11 +74,11 @@ def log_integral(
         rows = rows[change ** (2 if analytic else 1) + rim > allowed[rows]]
         if not len(rows):
             return result
-    result[rows] = _adaptive(log_f, dimension, rows, max(allowed[rows].min(), 1e-7))
+    result[rows] = _adaptive(log_f, dimension, rows, np.clip(allowed[rows].min(), 1e-7, 1e-5))
     return result
 
 
-def sparingly(function: Callable[[Array], Array], x: Array, slack: Array) -> Array:
+def sparingly(function: Batched, x: Array, rows: Array, slack: Array) -> Array:
     """A costly smooth function at many points, from a polynomial through a few of them.
 
     The polynomial is used only if it is within `slack` at points that it was not fitted to.
@@ -86,17 +86,17 @@ def sparingly(function: Callable[[Array], Array], x: Array, slack: Array) -> Arr
     powers = np.indices([8] * x.shape[1]).reshape(x.shape[1], -1)
     powers = powers[:, powers.sum(0) < 8]
     few = 4 * powers.shape[1]
-    if len(x) < 4 * few:
-        return function(x)
+    if len(x) < 3 * few or np.ptp(rows):
+        return function(x, rows) if len(x) else slack
     scaled = 2 * (x - x.min(0)) / np.ptp(x, axis=0).clip(1e-300) - 1
     terms = chebyshev.chebvander(scaled, 7)
     basis = np.prod([terms[:, k, power] for k, power in enumerate(powers)], axis=0)
     chosen = np.random.default_rng(0).choice(len(x), few, replace=False)
-    values, weights = function(x[chosen]), 1 / slack[chosen]
+    values, weights = function(x[chosen], rows[chosen]), 1 / slack[chosen]
     if np.isfinite(values).all():
         fit = slice(few // 4, None)
         design = basis[chosen] * weights[:, None]
         guess = basis @ np.linalg.lstsq(design[fit], (values * weights)[fit])[0]
         if (np.abs(guess[chosen] - values) < slack[chosen]).all():
             return guess
-    return function(x)
+    return function(x, rows)

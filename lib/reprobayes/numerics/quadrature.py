@@ -56,6 +56,8 @@ class Density:
     def _values(self, u: Array, rows: Array) -> Array:
         """The log density in u, with one line of `u` for each entry of `rows`."""
         x = self._centre[rows, None] + self._scale[rows, None] * np.sinh(u)
+        if not len(rows):
+            return x
         values = self._log_density(x.ravel(), np.repeat(rows, u.shape[1])).reshape(u.shape)
         return values + np.log(self._scale[rows, None] * np.cosh(u))
 
@@ -113,21 +115,26 @@ class Density:
             panels = tuple(np.concatenate([x[~split], y]) for x, y in zip(panels, new, strict=True))
 
         log_total = peak + np.log(total)
-        self._beyond = self._remainders(log_total, np.abs(span) >= self._walls)
+        self._beyond = self._remainders(rows, a, b, log_total)
         doubt = self._beyond.sum(1) + np.bincount(rows, weight * error, size) / 10
         self.log_total: Array = np.where(doubt < WORST_ERROR, log_total, np.nan)
         self.log_total[total == 0] = -np.inf
         self._parts = rows, a, b, primitive, weight
 
-    def _remainders(self, log_total: Array, reached: Array) -> Array:
+    def _remainders(self, rows: Array, a: Array, b: Array, log_total: Array) -> Array:
         """The share of mass past each open wall, if the tail keeps falling at its last rate."""
-        beyond = np.zeros(reached.shape)
-        rows, side = np.nonzero(reached & self._open)
-        if len(rows):
-            u = (2 * side - 1)[:, None] * (self._walls[rows, side, None] - [0.1, 0.2])
+        beyond, side = np.zeros(self._walls.shape), (a >= 0).astype(int)
+        wall, sign = self._walls[rows, side], 2 * side - 1
+        ending = self._open[rows, side] & (np.minimum(sign * a, sign * b) < wall)
+        ending &= wall <= np.maximum(sign * a, sign * b)
+        if ending.any():
+            rows, side, wall, sign = rows[ending], side[ending], wall[ending], sign[ending]
+            nodes = np.abs(a[ending, None] + (b - a)[ending, None] * (NODES + 1) / 2)
+            inside = np.where(nodes < wall[:, None] - 1e-14, nodes, 0).max(1)
+            u = sign[:, None] * (inside[:, None] - [0, 0.1])
             last, before = (self._values(u, rows) - log_total[rows, None]).T
-            rest = np.exp(2 * last - before) * 0.1 / np.maximum(before - last, 0)
-            beyond[rows, side] = np.where(last < -30, 0, rest)
+            rest = np.exp(last) * 0.1 / np.maximum(before - last, 0)
+            beyond[rows, side] = np.where(last > -25, rest, 0)
         return beyond
 
     def deviate(self, x: Array, rows: Array) -> Array:

@@ -100,12 +100,10 @@ def gamma_score(alpha: Array, v: Array) -> Array:
     alpha, v = np.broadcast_arrays(alpha, v)
     log_x = np.log(alpha) + v
     x = np.exp(log_x)
-    # Wilson and Hilferty's cube root serves for huge shapes, and where the upper tail underflows.
-    z = (np.expm1(v / 3) + 1 / (9 * alpha)) * 3 * np.sqrt(alpha)
-    usual = (alpha < 1e6) & (np.abs(z) < 25) | (alpha < 100) & (x < 500)
+    z = (np.expm1(v / 3) + 1 / (9 * alpha)) * 3 * np.sqrt(alpha)  # for huge shapes, a cube root
     tiny = log_x < -30
     z[tiny] = special.ndtri_exp(alpha[tiny] * log_x[tiny] - special.gammaln(1 + alpha[tiny]))
-    low, high = usual & ~tiny & (x < alpha + 3), usual & (x >= alpha + 3)
+    low, high = (alpha < 1e6) & ~tiny & (x < alpha + 3), (alpha < 1e6) & (x >= alpha + 3)
     z[low] = special.ndtri(special.gammainc(alpha[low], x[low]))
     z[high] = -special.ndtri(special.gammaincc(alpha[high], x[high]))
     return z
