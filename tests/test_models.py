@@ -347,3 +347,30 @@ def test_tilt_predicts_a_normal_posterior_exactly():
 def test_refusals(build, y, message):
     with pytest.raises(ValueError, match=message):
         rb.fit(build(), y)
+
+
+def test_a_ratio_with_a_weak_denominator():
+    """Fieller's set is unbounded when the denominator is not significant."""
+    first = np.arange(8) < 4
+    y = np.where(first, 3, 0.02) + np.array([-1, 1, -0.5, 0.5] * 2)
+    model = rb.Model(
+        lambda a, b, s: stats.norm(np.where(first, a, b), s),
+        {"a": 1, "b": 1, "s": 1},
+        ["s"],
+        lambda a, b: a / b,
+    )
+    fit, psi = rb.fit(model, y), np.array([0, 2, 10, 1000])
+    t = (3 - 0.02 * psi) / np.sqrt((1 + psi**2) / 4 * 5 / 6)
+    assert_allclose(
+        fit.curve("slr").deviate(psi), np.sign(t) * np.sqrt(8 * np.log1p(t * t / 6)), atol=1e-6
+    )
+    assert fit.curve("rstar").interval() == (-np.inf, np.inf)
+
+
+def test_the_maximum_is_found_closely_enough_for_rstar_beside_it():
+    """For the exponential mean, q = √n (ȳ/μ − 1)."""
+    fit = rb.fit(rb.Model(lambda mean: stats.expon(scale=mean), {"mean": 100}, ["mean"]), HOURS)
+    ratio = np.array([0.97, 0.99, 0.998, 1.002, 1.02])
+    r = np.sign(ratio - 1) * np.sqrt(24 * (ratio - 1 - np.log(ratio)))
+    expected = r + np.log(np.sqrt(12) * (ratio - 1) / r) / r
+    assert_allclose(fit.curve("rstar").deviate(HOURS.mean() / ratio), expected, atol=1e-5)

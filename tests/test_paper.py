@@ -140,3 +140,11 @@ def test_metropolis_is_seeded_and_within_its_error():
     assert np.array_equal(chain.draws, rb.metropolis(log_density, [0, 0], rng=1).draws)
     with pytest.raises(ValueError, match="finite at the start"):
         rb.metropolis(lambda x: -np.inf, 0)
+
+
+@pytest.mark.parametrize("a", [0.125, 0.25, 0.375, 2])
+def test_flat_prior_on_the_parabola_at_other_curvatures(a):
+    curve = rb.fit(rb.models.CurvedNormal(a), [0, 0]).curve("jeffreys")
+    for psi in -1, 0.5, 3:
+        expected = stats.norm.expect(lambda lam, psi=psi: stats.norm.cdf(a * lam**2 / 2 - psi))
+        assert curve(psi) == pytest.approx(expected, abs=1e-7)

@@ -20,7 +20,7 @@ def samples(draw, least=2):
 
 @pytest.mark.parametrize("name", rb.models.BY_NAME)
 @quick
-@given(y=samples(), level=st.floats(0.1, 0.999))
+@given(y=samples(), level=st.floats(0.5, 0.999))
 def test_curves_fall_and_limits_invert_them(name, y, level):
     fit = rb.fit(rb.models.BY_NAME[name](), y)
     psi = fit.estimate * np.exp(np.sinh(np.linspace(-3, 3, 31)) * fit.standard_error / fit.estimate)

@@ -61,9 +61,7 @@ class Fit:
         self._likelihood = likelihood = Likelihood(model, s)
         self.estimate = float(model.interest_at(likelihood.centre, s)[0])
         self.standard_error = float(pvalues.standard_error(likelihood)[0])
-        self.parameters = {
-            k: float(v[0]) for k, v in model.named(model.unbounded(s.theta, s)).items()
-        }
+        self.parameters = {k: float(v[0]) for k, v in model.parameters_at(s.theta, s).items()}
         self.recommended = methods.recommended(model, s)
         self.methods = tuple(
             name
@@ -124,7 +122,7 @@ class Fit:
         root = np.linalg.cholesky(likelihood.covariance[0])
 
         def log_ratio(x: Array) -> Array:
-            theta = likelihood.theta + x[:, 0] @ root.T
+            theta = self.model.straighten(likelihood.theta + x[:, 0] @ root.T, s)
             return (mine(theta, s) - default(theta, s))[:, None]
 
         slope = differentiate(log_ratio, np.zeros_like(likelihood.theta), order=1)[1][0]
@@ -144,7 +142,7 @@ class Fit:
         import pandas as pd
 
         def describe(point: Profile) -> Array:
-            named = self.model.named(self.model.unbounded(point.theta, point.samples)).values()
+            named = self.model.parameters_at(point.theta, point.samples).values()
             slope = self.model.interest_slope(point.t, point.samples)
             both = (np.exp(f(point)) / slope for f in (priors.new_jeffreys, priors.strong_matching))
             return vector(*named, -point.drop, pvalues.r(point), pvalues.q(point), *both)

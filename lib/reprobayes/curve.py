@@ -124,15 +124,14 @@ class Curve:
         return [limits[side] for side in sides]
 
     def _ladder(self, enough: float) -> tuple[Array, Array]:
-        """The deviate at points stepping outwards, until it passes `enough` or can go no more."""
+        """The deviate at points stepping outwards, until it passes `enough` or levels off."""
         centre, scale = self._axis.centre, self._axis.scale
         x = np.r_[-FIRST_RUNGS[::-1], FIRST_RUNGS]
         z = self._deviate(centre + scale * x)
-        for ratio in 1.3, 2.0, 4.0, 30.0, 1e3:
-            ends = centre + scale * x[[0, -1]]
-            going = (z[[0, -1]] * [1, -1] < enough) & (
-                self._axis.to_interest(ends) != self._axis.bounds
-            )
+        for ratio in 1.3, 2.0, 2.0, 4.0, 30.0, 1e3:
+            ends = self._axis.to_interest(centre + scale * x[[0, -1]])
+            level = (np.abs(x[[0, -1]]) > 200) & (np.abs(z[[0, -1]] - z[[1, -2]]) < 0.003)
+            going = (z[[0, -1]] * [1, -1] < enough) & (ends != self._axis.bounds) & ~level
             if not going.any():
                 break
             new = np.outer(x[[0, -1]][going], ratio ** np.arange(1, 5)).ravel()

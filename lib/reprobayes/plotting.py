@@ -37,7 +37,7 @@ def use_style() -> None:
             "figure.figsize": (6.4, 4.0),
             "figure.dpi": 100,
             "figure.constrained_layout.use": True,
-            "font.family": "STIXGeneral",
+            "font.family": ["STIXGeneral", "DejaVu Sans"],
             "font.size": 12,
             "mathtext.fontset": "stix",
             "axes.titlesize": 12,

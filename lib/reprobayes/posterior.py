@@ -95,14 +95,17 @@ def _integrated(likelihood: Likelihood, log_prior: Batched, costly: bool, smooth
             theta, owners = centre[k], rows[k]
             theta[:, 1:] += apply(root[k], x)
             fall = top[k] - loglik(theta, owners)
+            straight = model.straighten(theta, samples[owners])
             if not costly:
-                prior = log_prior(theta, owners)
+                prior = log_prior(straight, owners)
             else:
                 prior, matters = np.full(len(k), -np.inf), fall < -1.5 * np.log(tolerance)
-                slack = tolerance * np.exp((fall + drop[k])[matters].clip(0, 60) / 2)
-                prior[matters] = sparingly(log_prior, theta[matters], owners[matters], slack)
+                slack = tolerance * np.exp(1 + 0.6 * (fall + drop[k])[matters].clip(0, 60))
+                prior[matters] = sparingly(log_prior, straight[matters], owners[matters], slack)
+            prior = prior + model.log_jacobian(theta, straight, samples[owners])
             # A prior's formula may break down where the likelihood leaves it no weight.
-            return np.where(np.isnan(prior - fall) & ~(fall < 12), -np.inf, prior - fall)
+            weighty = (fall < 3) | (fall + smooth * drop[k] < 13)
+            return np.where(np.isnan(prior - fall) & ~weighty, -np.inf, prior - fall)
 
         def allowance(estimate: Array) -> Array:
             """Less is asked where the marginal density is low."""

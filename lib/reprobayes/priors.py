@@ -56,7 +56,7 @@ def strong_matching(point: Profile) -> Array:
 
 
 def own(function: Callable[..., Any], model: Family) -> LogPrior:
-    """A reader's log prior for the named parameters, as a density in θ.
+    """A reader's log prior for the named parameters, as a density in the model's coordinates.
 
     A posterior can hold mass where a positive parameter is too large or small for a float. Out
     there the prior is continued as a power law.
@@ -77,6 +77,6 @@ def own(function: Callable[..., Any], model: Family) -> LogPrior:
             length = np.abs(excess).max(-1)
             back = call(inside[far] - 50 * excess / length[:, None])
             value[far] += np.round((value[far] - back) / 50, 10) * length
-        return value + model.log_jacobian(theta, s)
+        return value
 
     return log_prior

@@ -55,7 +55,7 @@ class Samples:
 
 
 LogPrior = Callable[[Array, Samples], Array]
-"""A log density with respect to θ."""
+"""A log density with respect to θ, straightened if the model bends it."""
 
 
 class Family(ABC):
@@ -144,13 +144,21 @@ class Family(ABC):
 
     # The named parameters.
 
-    def unbounded(self, theta: Array, s: Samples) -> Array:
-        """The named parameters at θ, with logarithms for the positive ones."""
-        return s.origin + apply(s.frame, theta)
+    def straighten(self, theta: Array, s: Samples) -> Array:
+        """The point θ in the coordinates of `frame`; usually θ itself."""
+        return theta
 
-    def log_jacobian(self, theta: Array, s: Samples) -> Array | float:
-        """log |∂ unbounded / ∂θ|, up to a constant."""
+    def log_jacobian(self, theta: Array, straight: Array, s: Samples) -> Array | float:
+        """log |∂ straight/∂θ|."""
         return 0.0
+
+    def unbounded(self, straight: Array, s: Samples) -> Array:
+        """The named parameters, with logarithms for the positive ones."""
+        return s.origin + apply(s.frame, straight)
+
+    def parameters_at(self, theta: Array, s: Samples) -> dict[str, Array]:
+        """The named parameters."""
+        return self.named(self.unbounded(self.straighten(theta, s), s))
 
     def named(self, u: Array) -> dict[str, Array]:
         """The parameters, from the coordinates that `unbounded` returns."""

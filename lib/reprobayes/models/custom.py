@@ -1,12 +1,13 @@
 """A reader's own model, through its tangent exponential model (§3.4)."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from ..numerics.arrays import Array, apply, det, dot, inverse, vector
+from ..numerics.arrays import Array, apply, dot, inverse, vector
 from ..numerics.differences import FIRST, OFFSETS, STEP, differentiate, gradient
 from . import refusals
 from .base import Family, Samples
@@ -17,7 +18,7 @@ from .search import first_fit, other_peak
 
 MOST_PARAMETERS = 20
 MOST_VALUES = 10_000
-SCORES = np.linspace(-6, 6, 31)
+SCORES = np.linspace(-5.5, 5.5, 23)
 """Normal scores at which an expectation is taken, by the trapezoid rule."""
 
 
@@ -31,6 +32,12 @@ class _Parameter(np.ndarray[Any, Any]):
         return np.asarray(getattr(ufunc, method)(*map(np.asarray, inputs), **options)).view(
             _Parameter
         )
+
+
+def _sample_slopes(law: Distribution, s: Samples) -> Array:
+    """∂ℓ/∂y."""
+    terms = (w * law.logpdf(s.y + k * s.y_step) for w, k in zip(FIRST, OFFSETS, strict=True))
+    return sum(terms) / s.y_step
 
 
 class Model(Family):
@@ -126,19 +133,21 @@ class Model(Family):
         if self._function is not None:
             slope = np.abs(rise)[:, None] * inverse(frame)[:, 0]
             fields["line"], fields["charted"] = choose_line(self._interest, origin, frame, slope, n)
+            fields["framed_line"] = apply(inverse(frame), fields["line"])
 
         s, everyone = Samples(n, theta=theta, **fields), np.arange(size)
         other = other_peak(
             lambda x: loglik(origin + apply(frame, x), everyone), theta.shape[1], y.size
         )
-        if np.isfinite(other).any():
-            theta, fields["modes"], fields["rivalled"] = climb(self, s, np.array([theta, other]))
+        starts = np.array([theta, other] if np.isfinite(other).any() else [theta])
+        theta, fields["modes"], fields["rivalled"] = climb(self, s, starts)
 
-        law = self._law(self.unbounded(theta, s))
+        best = self.straighten(theta, s)
+        law = self._law(self.unbounded(best, s))
         low, middle, high = law.ppf(np.array([0.25, 0.5, 0.75])[:, None, None])
         room = np.minimum(y - self._support[0], self._support[1] - y)
         fields["y_step"] = STEP * np.minimum(np.maximum(high - low, np.abs(y - middle) / 10), room)
-        return Samples(n, theta=theta, v=self.directions(theta, s, law), **fields)
+        return Samples(n, theta=theta, v=self.directions(best, s, law), **fields)
 
     def diagnose(self, s: Samples) -> None:
         refusals.check_fit(self, s, self._law, self._start)
@@ -150,10 +159,37 @@ class Model(Family):
     # The tangent exponential model.
 
     def loglik(self, theta: Array, s: Samples) -> Array:
-        return self._law(self.unbounded(theta, s)).logpdf(s.y).sum(-1)
+        return self._law(self.unbounded(self.straighten(theta, s), s)).logpdf(s.y).sum(-1)
+
+    def _differentiate(
+        self,
+        f: Callable[[Distribution], Array],
+        theta: Array,
+        s: Samples,
+        order: int = 2,
+        step: float = STEP,
+    ) -> tuple[Array, ...]:
+        """The value and θ-derivatives of a function of the distribution."""
+
+        def straight(x: Array) -> Array:
+            return f(self._law(self.unbounded(x, s)))
+
+        if self._function is None:
+            return differentiate(straight, theta, order, step)
+        # The chart may be far more curved than f, so each is differenced alone.
+        x, jacobian, *bends = differentiate(lambda z: self.straighten(z, s), theta, order)
+        value, slope, *hessian = differentiate(straight, x, order, step)
+        first = np.einsum("b...i,bij->b...j", slope, jacobian)
+        if order == 1:
+            return value, first
+        return (
+            value,
+            first,
+            jacobian.mT @ hessian[0] @ jacobian + np.einsum("bi,bijk->bjk", slope, bends[0]),
+        )
 
     def derivatives(self, theta: Array, s: Samples) -> tuple[Array, ...]:
-        value, score, hessian = differentiate(lambda x: self.loglik(x, s), theta)
+        value, score, hessian = self._differentiate(lambda law: law.logpdf(s.y).sum(-1), theta, s)
         return value, score, -hessian
 
     def directions(self, theta: Array, s: Samples, law: Distribution | None = None) -> Array:
@@ -164,34 +200,27 @@ class Model(Family):
             lambda x: self._law(self.unbounded(x, s)).normal_score(s.y), theta
         )
 
-    def _sample_slopes(self, theta: Array, s: Samples) -> Array:
-        """∂ℓ/∂y."""
-        law = self._law(self.unbounded(theta, s))
-        return (
-            sum(w * law.logpdf(s.y + k * s.y_step) for w, k in zip(FIRST, OFFSETS, strict=True))
-            / s.y_step
-        )
-
     def canonical(self, theta: Array, s: Samples) -> tuple[Array, ...]:
-        def phi(x: Array) -> Array:
-            return (self._sample_slopes(x, s)[..., None, :] @ s.v)[..., 0, :] / s.n
+        def phi(law: Distribution) -> Array:
+            return (_sample_slopes(law, s)[..., None, :] @ s.v)[..., 0, :] / s.n
 
-        return differentiate(phi, theta, order=1)
+        return self._differentiate(phi, theta, s, order=1)
 
     def canonical_hessian(self, theta: Array, s: Samples, w: Array) -> Array:
         weights = apply(s.v, w) / s.n
-        hessian = differentiate(
-            lambda x: dot(self._sample_slopes(x, s), weights), theta, step=2 * STEP
+        hessian = self._differentiate(
+            lambda law: dot(_sample_slopes(law, s), weights), theta, s, step=2 * STEP
         )[2]
         noise = 1e-11 * np.linalg.norm(weights / s.y_step, axis=-1)
         usable = noise < 0.003 * (np.abs(hessian).max((1, 2)) + 1e-3 * s.n)
         return np.where(usable[:, None, None], hessian, np.nan)
 
     def score_gradient(self, s: Samples) -> Array:
-        return differentiate(lambda x: self._sample_slopes(x, s), s.theta, order=1)[1]
+        return self._differentiate(lambda law: _sample_slopes(law, s), s.theta, s, order=1)[1]
 
     def expected_information(self, theta: Array, s: Samples) -> Array:
-        y = self._law(self.unbounded(theta, s)).ppf(special.ndtr(SCORES)[:, None, None])
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # see below
+            y = self._law(self.unbounded(theta, s)).ppf(special.ndtr(SCORES)[:, None, None])
         scores = gradient(lambda x: self._law(self.unbounded(x, s)[:, None]).logpdf(y), theta)
         weights = np.exp(-(SCORES**2) / 2)
         # A quantile may underflow to the edge of the support, which matters only if it has weight.
@@ -204,20 +233,28 @@ class Model(Family):
 
     # An interest that is a function.
 
-    def unbounded(self, theta: Array, s: Samples) -> Array:
-        u = super().unbounded(theta, s)
+    def straighten(self, theta: Array, s: Samples) -> Array:
         if self._function is None:
-            return u
-        return (
-            u
-            + slide(self._interest, u, s.line, self.interest_at(theta[..., 0], s))[..., None]
-            * s.line
-        )
+            return theta
+        target = self.interest_at(theta[..., 0], s)
+        distance = slide(self._interest, self.unbounded(theta, s), s.line, target)
+        return theta + distance[..., None] * s.framed_line
 
-    def log_jacobian(self, theta: Array, s: Samples) -> Array | float:
+    def guess(self, linear: Array, s: Samples) -> Array:
+        """For a function, move along its contour towards the estimate, by Gauss–Newton steps."""
+        theta = linear.copy()
+        for _ in range(2 if self._function and theta.shape[1] > 1 else 0):
+            x, jacobian = differentiate(lambda z: self.straighten(z, s), theta, order=1)
+            along = jacobian[..., 1:]
+            theta[:, 1:] -= np.nan_to_num(apply(inverse(along.mT @ along) @ along.mT, x))
+        return theta
+
+    def log_jacobian(self, theta: Array, straight: Array, s: Samples) -> Array | float:
         if self._function is None:
             return 0.0
-        return np.log(np.abs(det(gradient(lambda x: self.unbounded(x, s), theta))))
+        ends = np.array([s.origin + theta[:, :1] * s.line, self.unbounded(straight, s)])
+        rises = self._interest(ends + 1e-5 * s.line) - self._interest(ends - 1e-5 * s.line)
+        return np.log(np.abs(rises[0] / rises[1]))
 
     def interest_at(self, t: Array, s: Samples) -> Array:
         if self._function is None:
@@ -259,11 +296,9 @@ class Model(Family):
         return values
 
     def objection(self, method: str, s: Samples) -> str | None:
-        if (
-            method in ("jeffreys", "default", "own")
-            and self._function
-            and not s.charted[0]
-            and len(s.y) == 1
-        ):
-            return "the interest's contours curl round too near the estimate to integrate over them"
-        return None
+        if self._function is None or len(s.y) > 1 or method in ("wald", "slr", "rstar"):
+            return None
+        on_profile = method in ("new_jeffreys", "strong_matching")
+        if s.charted[0, 0] if on_profile else s.charted.all():
+            return None
+        return "the interest's contours curl round too near the estimate to integrate across them"

@@ -104,9 +104,15 @@ def check_fit(model: Family, s: Samples, law: Law, start: Array) -> None:
     y, reached = s.y[0], s.origin[0]
     found = np.isfinite(s.theta).all()
     if found:
-        coarse = -differentiate(lambda x: model.loglik(x, s), s.theta, step=3 * STEP)[2]
-        near = partial(np.allclose, coarse, rtol=0.01, atol=0.01 * s.n)
-        smooth = near(s.n * np.eye(len(start))) or near(model.derivatives(s.theta, s)[2])
+        best = model.unbounded(model.straighten(s.theta, s), s)
+
+        def information(step: float) -> Array:
+            return -differentiate(
+                lambda x: law(best + x @ s.frame[0].T).logpdf(y).sum(-1), 0 * best, 2, step
+            )[2]
+
+        near = partial(np.allclose, information(3 * STEP), rtol=0.01, atol=0.01 * s.n)
+        smooth = near(s.n * np.eye(len(start))) or near(information(STEP))
         rows = s.frame[0] / np.abs(s.frame[0]).max(1, keepdims=True)
         if smooth and np.linalg.cond(rows) < 1e5:
             return

@@ -9,7 +9,7 @@ from numpy.polynomial import chebyshev
 from .arrays import Array, Batched, in_blocks
 from .quadrature import Density
 
-LEVELS = (0.5, 4.0, 6.0), (0.3, 2.0, 7.2), (0.125, 1.5, 9.0)
+LEVELS = (0.5, 4.0, 6.0), (0.3, 2.0, 7.2), (0.16, 1.5, 8.0)
 """Step, stretch c and range in u of successively finer trapezoid rules for x = c sinh(u/c)."""
 
 
@@ -71,9 +71,13 @@ def log_integral(
         if level == 0:
             result, allowed = estimate, np.broadcast_to(tolerance(estimate), size)
         result[rows] = estimate
-        rows = rows[change ** (2 if analytic else 1) + rim > allowed[rows]]
+        error = change ** (2 if analytic else 1) + rim
+        rows, error = rows[error > allowed[rows]], error[error > allowed[rows]]
         if not len(rows):
             return result
+    if analytic and dimension > 1:  # panels would take minutes, and have no jump to find
+        result[rows[error > 100 * allowed[rows]]] = np.nan
+        return result
     result[rows] = _adaptive(log_f, dimension, rows, np.clip(allowed[rows].min(), 1e-7, 1e-5))
     return result
 
@@ -82,10 +86,11 @@ def sparingly(function: Batched, x: Array, rows: Array, slack: Array) -> Array:
     """A costly smooth function at many points, from a polynomial through a few of them.
 
     The polynomial is used only if it is within `slack` at points that it was not fitted to.
+    Otherwise the points are divided in two.
     """
     powers = np.indices([8] * x.shape[1]).reshape(x.shape[1], -1)
     powers = powers[:, powers.sum(0) < 8]
-    few = 4 * powers.shape[1]
+    few = 3 * powers.shape[1]
     if len(x) < 3 * few or np.ptp(rows):
         return function(x, rows) if len(x) else slack
     scaled = 2 * (x - x.min(0)) / np.ptp(x, axis=0).clip(1e-300) - 1
@@ -99,4 +104,9 @@ def sparingly(function: Batched, x: Array, rows: Array, slack: Array) -> Array:
         guess = basis @ np.linalg.lstsq(design[fit], (values * weights)[fit])[0]
         if (np.abs(guess[chosen] - values) < slack[chosen]).all():
             return guess
-    return function(x, rows)
+    half, result = x[:, (k := x.std(0).argmax())] < np.median(x[:, k]), np.empty(len(x))
+    if not half.any():
+        return function(x, rows)
+    for part in half, ~half:
+        result[part] = sparingly(function, x[part], rows[part], slack[part])
+    return result

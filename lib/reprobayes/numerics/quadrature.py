@@ -66,15 +66,17 @@ class Density:
         half = (b - a)[:, None] / 2
         u = a[:, None] + half * (NODES + 1)
         values = self._values(u, rows)
-        unknown = ~(values < np.inf)
+        unknown, side = ~(values < np.inf), (a >= 0).astype(int)
         stop = unknown | (self._connected & (values == -np.inf))
         if stop.any():
             i, k = np.nonzero(stop)
-            place, distance = (rows[i], (a[i] >= 0).astype(int)), np.abs(u[i, k])
+            # An open wall stands at the last node that could be computed.
+            place = rows[i], side[i]
+            distance = np.abs(u[i, np.clip(k - unknown[i, k] * (2 * side[i] - 1), 0, 16)])
             np.minimum.at(self._walls, place, distance)
             first = distance == self._walls[place]
             self._open[place[0][first], place[1][first]] = unknown[i, k][first]
-            values[np.abs(u) >= self._walls[rows, (a >= 0).astype(int), None]] = -np.inf
+            values[stop | (np.abs(u) > self._walls[rows, side, None])] = -np.inf
         top = np.maximum(values.max(1), -1e300)
         f = np.exp(values - top[:, None])
         error = np.abs(f @ TO_SERIES[:, -2:]).sum(1) * half[:, 0]
@@ -88,7 +90,7 @@ class Density:
             side = (a >= 0).astype(int)
             wall = self._walls[rows, side]
             outer = np.where(side, b, a)
-            top = np.where(np.abs(outer) - (b - a) < wall, top, -np.inf)
+            top = np.where(np.abs(np.where(side, a, b)) < wall, top, -np.inf)
             peak = np.full(size, -np.inf)
             np.maximum.at(peak, rows, top)
             weight, mass = np.exp(top - peak[rows]), primitive.sum(1)
@@ -106,35 +108,44 @@ class Density:
                 break
             further = np.clip(1.6 * outer[grow], -REACH, REACH)
             span[rows[grow], side[grow]] = further
-            middle = (a[split] + b[split]) / 2
+            # A panel is halved, unless it runs past an open wall, when it is cut back.
+            cut = split & self._open[rows, side] & (np.abs(outer) > wall + 1e-12)
+            halve, middle = split & ~cut, (a + b) / 2
             new = self._panels(
-                np.concatenate([rows[split], rows[split], rows[grow]]),
-                np.concatenate([a[split], middle, np.minimum(outer[grow], further)]),
-                np.concatenate([middle, b[split], np.maximum(outer[grow], further)]),
+                np.r_[rows[halve], rows[halve], rows[grow], rows[cut]],
+                np.r_[
+                    a[halve],
+                    middle[halve],
+                    np.minimum(outer[grow], further),
+                    np.maximum(a, -wall)[cut],
+                ],
+                np.r_[
+                    middle[halve],
+                    b[halve],
+                    np.maximum(outer[grow], further),
+                    np.minimum(b, wall)[cut],
+                ],
             )
             panels = tuple(np.concatenate([x[~split], y]) for x, y in zip(panels, new, strict=True))
 
         log_total = peak + np.log(total)
-        self._beyond = self._remainders(rows, a, b, log_total)
+        self._beyond = self._remainders(log_total, np.abs(span) >= self._walls)
         doubt = self._beyond.sum(1) + np.bincount(rows, weight * error, size) / 10
         self.log_total: Array = np.where(doubt < WORST_ERROR, log_total, np.nan)
         self.log_total[total == 0] = -np.inf
         self._parts = rows, a, b, primitive, weight
 
-    def _remainders(self, rows: Array, a: Array, b: Array, log_total: Array) -> Array:
+    def _remainders(self, log_total: Array, reached: Array) -> Array:
         """The share of mass past each open wall, if the tail keeps falling at its last rate."""
-        beyond, side = np.zeros(self._walls.shape), (a >= 0).astype(int)
-        wall, sign = self._walls[rows, side], 2 * side - 1
-        ending = self._open[rows, side] & (np.minimum(sign * a, sign * b) < wall)
-        ending &= wall <= np.maximum(sign * a, sign * b)
-        if ending.any():
-            rows, side, wall, sign = rows[ending], side[ending], wall[ending], sign[ending]
-            nodes = np.abs(a[ending, None] + (b - a)[ending, None] * (NODES + 1) / 2)
-            inside = np.where(nodes < wall[:, None] - 1e-14, nodes, 0).max(1)
-            u = sign[:, None] * (inside[:, None] - [0, 0.1])
-            last, before = (self._values(u, rows) - log_total[rows, None]).T
-            rest = np.exp(last) * 0.1 / np.maximum(before - last, 0)
-            beyond[rows, side] = np.where(last > -25, rest, 0)
+        beyond = np.zeros(reached.shape)
+        rows, side = np.nonzero(reached & self._open)
+        u = (2 * side - 1)[:, None] * (self._walls[rows, side, None] - [0, 0.1, 0.2, 0.3])
+        values = self._values(u, rows) - log_total[rows, None]
+        # Failures are often scattered near a wall, so any of three spans may give the rate.
+        rate = np.fmax.reduce((values[:, 1:] - values[:, :1]) / [0.1, 0.2, 0.3], axis=1)
+        rest = np.exp(values[:, 0]) / np.maximum(rate, 0)
+        slight = ~(np.fmax.reduce(values, axis=1) > -20) & (u[:, 0] != 0)
+        beyond[rows, side] = np.where(slight, 0, rest)
         return beyond
 
     def deviate(self, x: Array, rows: Array) -> Array:
