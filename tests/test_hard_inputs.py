@@ -171,6 +171,7 @@ def test_two_equal_modes(model):
 def test_distant_clusters_share_the_posterior():
     fit = rb.fit(Location(stats.cauchy()), [0, 0.1, 0.2, 1e4, 1e4 + 0.1, 1e4 + 0.2])
     assert fit.curve("exact")(5000) == pytest.approx(0.5, abs=1e-6)
+    assert sum(fit.curve("exact").interval()) == pytest.approx(1e4 + 0.2, abs=1e-5)  # by symmetry
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,6 @@ class Fit:
             likelihood.scale[0],
             likelihood.tolerance,
         )
-        self._curves: dict[str, Curve] = {}
 
     def __repr__(self) -> str:
         return f"Fit({self.model}, n={self.n}, estimate={self.estimate:.6g})"
@@ -98,9 +97,7 @@ class Fit:
     def curve(self, method: str | None = None) -> Curve:
         """The p-value or posterior survivor function of a method; by default, the recommended."""
         name = self.recommended if method is None else method
-        if name not in self._curves:
-            self._curves[name] = self._curve(name, name)
-        return self._curves[name]
+        return self._curve(name, name)
 
     def posterior(self, log_prior: Callable[..., Any]) -> Curve:
         """The survivor function of the interest under a prior of your own.

@@ -63,12 +63,8 @@ class Curve:
         z, inside = -t, np.isfinite(t)
         if inside.any():
             z[inside] = self._deviate(t[inside])
-        if (t == -np.inf).any():  # the limit at the end of the range need not be 1
-            z[t == -np.inf] = (
-                np.nan_to_num(self._deviate(np.array([-700.0]))[0], nan=np.inf)
-                if np.isfinite(low)
-                else np.inf
-            )
+        if np.isfinite(low) and (t == -np.inf).any():  # the curve need not reach 1 there
+            z[t == -np.inf] = np.nan_to_num(self._deviate(np.array([-700.0]))[0], nan=np.inf)
         if (missing := np.isnan(z)).any():
             where = values.ravel()[missing]
             span = f"{where.min():g}" + (f" to {where.max():g}" if len(where) > 1 else "")
@@ -131,6 +127,7 @@ class Curve:
         for ratio in 1.3, 2.0, 2.0, 4.0, 30.0, 1e3:
             ends = self._axis.to_interest(centre + scale * x[[0, -1]])
             level = (np.abs(x[[0, -1]]) > 200) & (np.abs(z[[0, -1]] - z[[1, -2]]) < 0.003)
+            level &= self.name in ("slr", "rstar")  # a posterior may rest between distant modes
             going = (z[[0, -1]] * [1, -1] < enough) & (ends != self._axis.bounds) & ~level
             if not going.any():
                 break
@@ -153,12 +150,8 @@ class Curve:
                 series = TO_SERIES @ margin
                 brackets[side] = points[k : k + 2]
                 if np.abs(series[-2:]).sum() < self._axis.tolerance / 10 * 2**attempt:
-                    candidates = chebyshev.chebroots(chebyshev.chebtrim(series, 1e-13))
-                    x = (
-                        candidates[np.abs(candidates - NODES[k : k + 2].mean()).argmin()].real
-                        if len(candidates)
-                        else 0
-                    )
+                    zeros = np.r_[chebyshev.chebroots(chebyshev.chebtrim(series, 1e-13)), 9]
+                    x = zeros[np.abs(zeros - NODES[k : k + 2].mean()).argmin()].real
                     roots[side] = points[0] + (points[-1] - points[0]) * (np.clip(x, -1, 1) + 1) / 2
                     del brackets[side]
                 elif attempt == 11 and np.isnan(margin[k + 1]):

@@ -25,6 +25,8 @@ class Likelihood:
             "width", np.exp((log_det(self.info[:, 1:, 1:]) - self.log_info) / 2)
         )
         """The standard error of t."""
+        self.curves: dict[str, Batched] = {}
+        """The methods computed so far."""
 
     @cached_property
     def covariance(self) -> Array:

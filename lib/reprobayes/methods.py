@@ -81,7 +81,10 @@ def deviate(method: Method, likelihood: Likelihood) -> Batched:
     """Φ⁻¹ of the method's curve, as a function of (t, rows)."""
     if callable(method):
         return posterior.marginal(likelihood, priors.own(method, likelihood.model), "own")
-    curve = likelihood.model.deviate(method, likelihood.samples) or TABLE[method](likelihood)
+    if method not in likelihood.curves:
+        closed = likelihood.model.deviate(method, likelihood.samples)
+        likelihood.curves[method] = closed or TABLE[method](likelihood)
+    curve = likelihood.curves[method]
     if method in LOCAL and likelihood.rivalled.any():
         return lambda t, rows: np.where(likelihood.rivalled[rows], np.nan, curve(t, rows))
     return curve

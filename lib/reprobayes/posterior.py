@@ -101,7 +101,11 @@ def _integrated(likelihood: Likelihood, log_prior: Batched, costly: bool, smooth
             else:
                 prior, matters = np.full(len(k), -np.inf), fall < -1.5 * np.log(tolerance)
                 slack = tolerance * np.exp(1 + 0.6 * (fall + drop[k])[matters].clip(0, 60))
-                prior[matters] = sparingly(log_prior, straight[matters], owners[matters], slack)
+                wanted = straight[matters], owners[matters]
+                cheap = samples.n < 16 and model.exponential  # then the fit costs more
+                prior[matters] = (
+                    log_prior(*wanted) if cheap else sparingly(log_prior, *wanted, slack)
+                )
             prior = prior + model.log_jacobian(theta, straight, samples[owners])
             # A prior's formula may break down where the likelihood leaves it no weight.
             weighty = (fall < 3) | (fall + smooth * drop[k] < 13)

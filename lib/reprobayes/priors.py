@@ -7,7 +7,7 @@ import numpy as np
 
 from .likelihood import Likelihood, Profile
 from .models.base import Family, LogPrior, Samples
-from .models.refusals import by_name
+from .models.calling import by_name
 from .numerics.arrays import Array, apply, det, dot, log_det
 from .pvalues import q
 

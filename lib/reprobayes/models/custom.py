@@ -10,9 +10,11 @@ from scipy import special
 from ..numerics.arrays import Array, apply, dot, inverse, vector
 from ..numerics.differences import FIRST, OFFSETS, STEP, differentiate, gradient
 from . import refusals
-from .base import Family, Samples
-from .chart import choose_line, slide
+from .base import Samples
+from .calling import as_arguments, by_name
+from .chart import choose_line
 from .distributions import Distribution
+from .interest import AnyInterest
 from .modes import climb
 from .search import first_fit, other_peak
 
@@ -22,25 +24,13 @@ SCORES = np.linspace(-5.5, 5.5, 23)
 """Normal scores at which an expectation is taken, by the trapezoid rule."""
 
 
-class _Parameter(np.ndarray[Any, Any]):
-    """An array that treats a pandas column, such as a covariate, as another array."""
-
-    __pandas_priority__ = 10_000
-
-    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
-        options.pop("out", None)
-        return np.asarray(getattr(ufunc, method)(*map(np.asarray, inputs), **options)).view(
-            _Parameter
-        )
-
-
 def _sample_slopes(law: Distribution, s: Samples) -> Array:
     """∂ℓ/∂y."""
     terms = (w * law.logpdf(s.y + k * s.y_step) for w, k in zip(FIRST, OFFSETS, strict=True))
     return sum(terms) / s.y_step
 
 
-class Model(Family):
+class Model(AnyInterest):
     """Independent observations from any continuous SciPy distribution. No derivatives are needed.
 
     Parameters
@@ -73,12 +63,9 @@ class Model(Family):
             raise ValueError(f"a model takes 1 to {MOST_PARAMETERS} parameters, not {len(start)}")
         interest = self.parameters[0] if interest is None else interest
         refusals.check_names(start, self.positive, interest)
-        self._distribution = refusals.by_name(
-            distribution, self.parameters, "the distribution", every=True
-        )
-        self._function = None
+        self._distribution = by_name(distribution, self.parameters, "the distribution", every=True)
         if callable(interest):
-            self._function = refusals.by_name(interest, self.parameters, "the interest")
+            self._function = by_name(interest, self.parameters, "the interest")
         self.interest = interest if isinstance(interest, str) else "the interest"
         self._start = self._unbounded(start)
         self._support, count = refusals.check_family(self._law, self._start)
@@ -96,16 +83,8 @@ class Model(Family):
             *(np.log(values[k]) if k in self.positive else values[k] for k in self.parameters)
         )
 
-    def _arguments(self, values: Mapping[str, Array]) -> dict[str, Array]:
-        return {name: value[..., None].view(_Parameter) for name, value in values.items()}
-
     def _law(self, u: Array) -> Distribution:
-        return Distribution(self._distribution(self._arguments(self.named(u))))
-
-    def _interest(self, u: Array) -> Array:
-        if self._function is None:
-            return u[..., self.parameters.index(self.interest)]
-        return self.true_interest(self._arguments(self.named(u)))[..., 0]
+        return Distribution(self._distribution(as_arguments(self.named(u))))
 
     def cost(self, n: int) -> int:
         return 2 * n * (len(self.parameters) + 1) ** 2
@@ -137,7 +116,7 @@ class Model(Family):
 
         s, everyone = Samples(n, theta=theta, **fields), np.arange(size)
         other = other_peak(
-            lambda x: loglik(origin + apply(frame, x), everyone), theta.shape[1], y.size
+            lambda x: loglik(origin + apply(frame, x), everyone), theta.shape[1], n, y.size
         )
         starts = np.array([theta, other] if np.isfinite(other).any() else [theta])
         theta, fields["modes"], fields["rivalled"] = climb(self, s, starts)
@@ -182,11 +161,8 @@ class Model(Family):
         first = np.einsum("b...i,bij->b...j", slope, jacobian)
         if order == 1:
             return value, first
-        return (
-            value,
-            first,
-            jacobian.mT @ hessian[0] @ jacobian + np.einsum("bi,bijk->bjk", slope, bends[0]),
-        )
+        second = jacobian.mT @ hessian[0] @ jacobian + np.einsum("bi,bijk->bjk", slope, bends[0])
+        return value, first, second
 
     def derivatives(self, theta: Array, s: Samples) -> tuple[Array, ...]:
         value, score, hessian = self._differentiate(lambda law: law.logpdf(s.y).sum(-1), theta, s)
@@ -211,6 +187,7 @@ class Model(Family):
         hessian = self._differentiate(
             lambda law: dot(_sample_slopes(law, s), weights), theta, s, step=2 * STEP
         )[2]
+        # Far out, φ may change so little that w is huge, and magnifies rounding error.
         noise = 1e-11 * np.linalg.norm(weights / s.y_step, axis=-1)
         usable = noise < 0.003 * (np.abs(hessian).max((1, 2)) + 1e-3 * s.n)
         return np.where(usable[:, None, None], hessian, np.nan)
@@ -225,80 +202,5 @@ class Model(Family):
         weights = np.exp(-(SCORES**2) / 2)
         # A quantile may underflow to the edge of the support, which matters only if it has weight.
         scores[~np.isfinite(scores) & (np.abs(SCORES) > 3.5)[:, None, None, None]] = 0
-        return (
-            np.einsum("z,zbni,zbnj->bij", weights / weights.sum(), scores, scores)
-            * s.n
-            / y.shape[-1]
-        )
-
-    # An interest that is a function.
-
-    def straighten(self, theta: Array, s: Samples) -> Array:
-        if self._function is None:
-            return theta
-        target = self.interest_at(theta[..., 0], s)
-        distance = slide(self._interest, self.unbounded(theta, s), s.line, target)
-        return theta + distance[..., None] * s.framed_line
-
-    def guess(self, linear: Array, s: Samples) -> Array:
-        """For a function, move along its contour towards the estimate, by Gauss–Newton steps."""
-        theta = linear.copy()
-        for _ in range(2 if self._function and theta.shape[1] > 1 else 0):
-            x, jacobian = differentiate(lambda z: self.straighten(z, s), theta, order=1)
-            along = jacobian[..., 1:]
-            theta[:, 1:] -= np.nan_to_num(apply(inverse(along.mT @ along) @ along.mT, x))
-        return theta
-
-    def log_jacobian(self, theta: Array, straight: Array, s: Samples) -> Array | float:
-        if self._function is None:
-            return 0.0
-        ends = np.array([s.origin + theta[:, :1] * s.line, self.unbounded(straight, s)])
-        rises = self._interest(ends + 1e-5 * s.line) - self._interest(ends - 1e-5 * s.line)
-        return np.log(np.abs(rises[0] / rises[1]))
-
-    def interest_at(self, t: Array, s: Samples) -> Array:
-        if self._function is None:
-            return super().interest_at(t, s)
-        before, here = self._interest(s.origin + np.array([t - 1e-3, t])[..., None] * s.line)
-        return np.where(before > here, np.nan, here)  # the line must not double back
-
-    def interest_slope(self, t: Array, s: Samples) -> Array:
-        if self._function is None:
-            return super().interest_slope(t, s)
-        return gradient(lambda x: self.interest_at(x[..., 0], s), t[:, None], 1e-5)[:, 0]
-
-    def coordinate(self, psi: Array, s: Samples) -> Array:
-        if self._function is None:
-            return super().coordinate(psi, s)
-        low, high = self.bounds(s)
-        t = slide(self._interest, s.origin, s.line, psi)
-        return np.select([psi == low, psi == high], [-np.inf, np.inf], t)
-
-    def bounds(self, s: Samples) -> tuple[float, float]:
-        if self._function is None:
-            return super().bounds(s)
-        far, further = self._interest(
-            s.origin[0] + np.outer([1e20, 1e40], [-1, 1])[..., None] * s.line[0]
-        )
-        here = self._interest(s.origin[0])
-        levels_off = np.isclose(far - here, further - here, rtol=1e-12, atol=0) & (
-            (further - here) * [-1, 1] > 0
-        )
-        low, high = np.where(levels_off, further, [-np.inf, np.inf]).tolist()
-        return low, high
-
-    def true_interest(self, truth: dict[str, Array]) -> Array:
-        if self._function is None:
-            return super().true_interest(truth)
-        values = np.asarray(self._function(truth), float)
-        if values.shape != truth[self.parameters[0]].shape:
-            raise ValueError("the interest must give one number for each value of the parameters")
-        return values
-
-    def objection(self, method: str, s: Samples) -> str | None:
-        if self._function is None or len(s.y) > 1 or method in ("wald", "slr", "rstar"):
-            return None
-        on_profile = method in ("new_jeffreys", "strong_matching")
-        if s.charted[0, 0] if on_profile else s.charted.all():
-            return None
-        return "the interest's contours curl round too near the estimate to integrate across them"
+        weights *= s.n / y.shape[-1] / weights.sum()  # without covariates, one value serves for all
+        return np.einsum("z,zbni,zbnj->bij", weights, scores, scores)

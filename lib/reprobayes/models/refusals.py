@@ -1,6 +1,5 @@
 """Reasons why a reader's model is outside the paper's regular models."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -13,40 +12,6 @@ from .base import BadValue, Family, Samples
 from .distributions import Distribution
 
 Law = Callable[[Array], Distribution]
-
-
-def by_name(
-    function: Callable[..., Any], names: tuple[str, ...], role: str, every: bool = False
-) -> Callable[[Mapping[str, Array]], Any]:
-    """A reader's function, called with the parameters that it names (all of them, if `every`).
-
-    One that uses none of the names gets them all, in order.
-    """
-    if not callable(function):
-        raise ValueError(f"{role} must be a function of the parameters {names}")
-    signature = inspect.signature(function)
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
-    used = [name for name in names if takes_any or name in signature.parameters]
-    try:
-        signature.bind(**dict.fromkeys(names if every else used)) if used else signature.bind(
-            *names
-        )
-    except TypeError:
-        raise ValueError(f"{role} must take the parameters {names}, not {signature}") from None
-
-    def call(values: Mapping[str, Array]) -> Any:
-        try:
-            return (
-                function(**{k: values[k] for k in used})
-                if used
-                else function(*(values[k] for k in names))
-            )
-        except (TypeError, ValueError) as error:
-            raise ValueError(
-                f"{role} failed on arrays of parameters; write it with NumPy ({error})"
-            ) from error
-
-    return call
 
 
 def check_names(start: Mapping[str, float], positive: tuple[str, ...], interest: Any) -> None:

@@ -159,10 +159,10 @@ class Regression(_LocationScale):
         self.errors = Errors(errors, centred=False)
         if not self.errors.smooth:
             raise ValueError("the error density is not smooth, so the model is not regular")
-        self.tolerance = 1e-8 if self.errors.closed else 1e-6
+        self.tolerance = 1e-8 if self.errors.closed and k == 1 else 1e-6
         if self.errors.name == "norm" and self.errors.closed:
             self.exact = "deviate"
-        elif k <= 2:
+        elif k == 1:
             self.exact = "default"
         self._turn = np.eye(k + 1)
         self._orthogonalise(names.index(self.interest))

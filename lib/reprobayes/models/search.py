@@ -59,13 +59,13 @@ def _newton(loglik: Batched, start: Array, n: int) -> tuple[Array, Array, Array]
     return start + unit * x, found, unit[..., None] * frames
 
 
-def other_peak(loglik: Callable[[Array], Array], p: int, cost: int) -> Array:
+def other_peak(loglik: Callable[[Array], Array], p: int, n: int, cost: int) -> Array:
     """The highest point on the axes from 0 at which the likelihood is rising again; else NaN."""
     distances = np.r_[0, np.geomspace(0.3, 300, 20)]
     points = np.vstack([np.eye(p), -np.eye(p)])[:, None] * distances[:, None]
     scan = in_blocks(lambda x, _: loglik(x[:, :, None]), cost * len(distances))
     heights = scan(points, np.arange(2 * p))
-    rising = heights[:, 1:] > heights[:, :-1] + 1e-6 * (1 + np.abs(heights[:, 1:]))
+    rising = heights[:, 1:] > np.maximum(heights[:, :-1] + 1e-6 * n, heights[:, :1] - 10 * n)
     heights = np.where(rising, heights[:, 1:], -np.inf).reshape(-1, heights.shape[-1])
     best = points[:, 1:].reshape(-1, p)[heights.argmax(0)]
     return np.where(rising.any((0, 1))[:, None], best, np.nan)

@@ -9,7 +9,7 @@ from numpy.polynomial import chebyshev
 from .arrays import Array, Batched, in_blocks
 from .quadrature import Density
 
-LEVELS = (0.5, 4.0, 6.0), (0.3, 2.0, 7.2), (0.16, 1.5, 8.0)
+LEVELS = (0.5, 4.0, 6.0), (0.3, 2.0, 7.2), (0.16, 1.5, 8.0), (0.07, 1.2, 7.0)
 """Step, stretch c and range in u of successively finer trapezoid rules for x = c sinh(u/c)."""
 
 
@@ -59,7 +59,8 @@ def log_integral(
 ) -> Array:
     """log ∫ exp(log_f) for each of `size` rows; `tolerance` is told a first estimate of them.
 
-    For an analytic integrand, halving the step of the trapezoid rule squares its error.
+    For an analytic integrand, halving the step of the trapezoid rule squares its error. What that
+    rule cannot resolve goes to adaptive panels, or in two analytic dimensions is NaN.
     """
     rows = np.arange(size)
     for level in range(len(LEVELS)):
@@ -91,8 +92,11 @@ def sparingly(function: Batched, x: Array, rows: Array, slack: Array) -> Array:
     powers = np.indices([8] * x.shape[1]).reshape(x.shape[1], -1)
     powers = powers[:, powers.sum(0) < 8]
     few = 3 * powers.shape[1]
-    if len(x) < 3 * few or np.ptp(rows):
+    owners = np.unique(rows)
+    if len(x) < 3 * few * max(len(owners), 1):
         return function(x, rows) if len(x) else slack
+    if len(owners) > 1:
+        return _in_two(function, x, rows, slack, rows < owners[len(owners) // 2])
     scaled = 2 * (x - x.min(0)) / np.ptp(x, axis=0).clip(1e-300) - 1
     terms = chebyshev.chebvander(scaled, 7)
     basis = np.prod([terms[:, k, power] for k, power in enumerate(powers)], axis=0)
@@ -104,9 +108,12 @@ def sparingly(function: Batched, x: Array, rows: Array, slack: Array) -> Array:
         guess = basis @ np.linalg.lstsq(design[fit], (values * weights)[fit])[0]
         if (np.abs(guess[chosen] - values) < slack[chosen]).all():
             return guess
-    half, result = x[:, (k := x.std(0).argmax())] < np.median(x[:, k]), np.empty(len(x))
-    if not half.any():
-        return function(x, rows)
-    for part in half, ~half:
+    widest = x[:, x.std(0).argmax()]
+    return _in_two(function, x, rows, slack, widest < widest.mean())
+
+
+def _in_two(function: Batched, x: Array, rows: Array, slack: Array, first: Array) -> Array:
+    result = np.empty(len(x))
+    for part in first, ~first:
         result[part] = sparingly(function, x[part], rows[part], slack[part])
     return result

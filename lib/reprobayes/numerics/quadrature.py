@@ -108,24 +108,12 @@ class Density:
                 break
             further = np.clip(1.6 * outer[grow], -REACH, REACH)
             span[rows[grow], side[grow]] = further
-            # A panel is halved, unless it runs past an open wall, when it is cut back.
-            cut = split & self._open[rows, side] & (np.abs(outer) > wall + 1e-12)
-            halve, middle = split & ~cut, (a + b) / 2
-            new = self._panels(
-                np.r_[rows[halve], rows[halve], rows[grow], rows[cut]],
-                np.r_[
-                    a[halve],
-                    middle[halve],
-                    np.minimum(outer[grow], further),
-                    np.maximum(a, -wall)[cut],
-                ],
-                np.r_[
-                    middle[halve],
-                    b[halve],
-                    np.maximum(outer[grow], further),
-                    np.minimum(b, wall)[cut],
-                ],
+            pieces = (
+                self._halves(rows[split], a[split], b[split]),
+                (rows[grow], outer[grow], further),
             )
+            owner, one, other = map(np.concatenate, zip(*pieces, strict=True))
+            new = self._panels(owner, np.minimum(one, other), np.maximum(one, other))
             panels = tuple(np.concatenate([x[~split], y]) for x, y in zip(panels, new, strict=True))
 
         log_total = peak + np.log(total)
@@ -134,6 +122,20 @@ class Density:
         self.log_total: Array = np.where(doubt < WORST_ERROR, log_total, np.nan)
         self.log_total[total == 0] = -np.inf
         self._parts = rows, a, b, primitive, weight
+
+    def _halves(self, rows: Array, a: Array, b: Array) -> tuple[Array, Array, Array]:
+        """Divide panels in the middle or, if they meet a wall, at the last node before it."""
+        wall = self._walls[rows, (a >= 0).astype(int)]
+        nodes = np.abs(a[:, None] + (b - a)[:, None] / 2 * (NODES + 1))
+        opened = self._open[rows, (a >= 0).astype(int)]
+        sound = nodes < (wall + np.where(opened, 1e-14, -1e-14))[:, None]
+        inner, outer = np.where(a >= 0, a, -b), np.minimum(np.where(a >= 0, b, -a), wall)
+        middle = np.where(
+            sound.all(1), np.abs(a + b) / 2, np.where(sound, nodes, inner[:, None]).max(1)
+        )
+        one, other, sign = np.r_[inner, middle], np.r_[middle, outer], np.tile(np.sign(a + b), 2)
+        kept = other > one + 1e-14
+        return np.tile(rows, 2)[kept], (sign * one)[kept], (sign * other)[kept]
 
     def _remainders(self, log_total: Array, reached: Array) -> Array:
         """The share of mass past each open wall, if the tail keeps falling at its last rate."""
