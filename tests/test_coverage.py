@@ -33,7 +33,8 @@ X = np.c_[np.ones(6), np.arange(6)]
         (models.NormalCircle(), {"radius": 2}, 10, 5000),
         (models.NormalMean(), {"mean": 2, "sd": 3}, 3, 5000),
         (models.WeibullShape(), {"shape": 2, "scale": 3}, 3, 5000),
-        (models.Regression(X, stats.t(5), 1), {"b0": 1, "b1": 2, "scale": 3}, None, 100),
+        (models.Regression(X[:, 1:], stats.t(5), 0), {"b0": 1, "scale": 3}, None, 1000),
+        (models.Regression(X, "normal", 1), {"b0": 1, "b1": 2, "scale": 3}, None, 5000),
     ],
 )
 def test_exact_curves_are_uniform(model, truth, n, replicates):
