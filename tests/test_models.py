@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from scipy import integrate, optimize, stats
 
@@ -374,3 +375,78 @@ def test_the_maximum_is_found_closely_enough_for_rstar_beside_it():
     r = np.sign(ratio - 1) * np.sqrt(24 * (ratio - 1 - np.log(ratio)))
     expected = r + np.log(np.sqrt(12) * (ratio - 1) / r) / r
     assert_allclose(fit.curve("rstar").deviate(HOURS.mean() / ratio), expected, atol=1e-5)
+
+
+def test_an_interest_keeps_its_whole_range():
+    y = np.array([2.0, 3, 4])
+    effect = rb.fit(normal(lambda m, s: m / s), y)
+    r = np.sqrt(3 * np.log1p(stats.ttest_1samp(y, 0).statistic ** 2 / 2))
+    assert effect.curve("slr").deviate(0) == pytest.approx(r, abs=1e-6)
+
+    y, chance = np.array([0, 0.5, 1]), np.array([0.01, 0.4, 0.6])
+    tail = rb.fit(normal(lambda m, s: stats.norm.sf(3, m, s)), y)
+    exact = stats.nct.cdf((y.mean() - 3) / stats.sem(y), 2, np.sqrt(3) * stats.norm.ppf(chance))
+    assert_allclose(tail.curve("default")(chance), exact, atol=1e-5)
+
+
+@pytest.mark.parametrize("transform", [np.square, np.abs, np.log, lambda m: 1 / m])
+def test_limits_follow_a_transformation(transform):
+    y = np.array([9.0, 10, 12, 11])
+    expected = np.sort(
+        transform(np.array(rb.fit(models.NormalMean(), y).curve("rstar").interval()))
+    )
+    model = rb.Model(lambda m, s: stats.norm(m, s), {"m": 1, "s": 1}, ["s"], lambda m: transform(m))
+    assert_allclose(rb.fit(model, y).curve("rstar").interval(), expected, rtol=1e-6)
+
+
+def test_no_limit_is_taken_from_beyond_a_pole():
+    fit = rb.fit(rb.Model(lambda m: stats.norm(m), {"m": 1}, [], lambda m: 1 / m), [0.2, 0.5, 0.8])
+    row = fit.summary().loc["rstar"]
+    assert row.lower == pytest.approx(1 / (0.5 + stats.norm.ppf(0.975) / np.sqrt(3)))
+    assert np.isnan(row.upper) and "pole" in row.note
+
+
+@pytest.mark.parametrize(
+    ("interest", "means", "contrast"),
+    [
+        (lambda a, b: a / b, (1, -0.1), lambda psi: (1, -psi)),
+        (lambda a, b: a / (a + b), (3, 1), lambda psi: (1 - psi, -psi)),
+    ],
+)
+def test_other_ratios_of_two_means(interest, means, contrast):
+    first = np.arange(8) < 4
+    y = np.where(first, *means) + np.array([-1, 1, -0.5, 0.5] * 2)
+    start = {"a": 1, "b": 1, "s": 1}
+    fit = rb.fit(
+        rb.Model(lambda a, b, s: stats.norm(np.where(first, a, b), s), start, ["s"], interest), y
+    )
+    for psi in fit.estimate * np.array([0.3, 0.8, 1.3]):
+        c = np.array(contrast(psi))
+        square = (c @ means) ** 2 / (c @ c / 4 * 5 / 6)
+        assert fit.curve("slr").deviate(psi) ** 2 == pytest.approx(
+            8 * np.log1p(square / 6), abs=1e-6
+        )
+
+
+def test_two_values_give_a_cauchy_posterior():
+    interval = rb.fit(normal("m"), [1, 2]).curve("default").interval()
+    assert_allclose(stats.cauchy.sf(interval, 1.5, 0.5), [0.975, 0.025], atol=1e-5)
+
+
+def test_a_spike_at_zero_is_found():
+    def prior(location):
+        return np.logaddexp(stats.norm.logpdf(location, 0, 0.003), stats.norm.logpdf(location))
+
+    slab, spike = stats.norm.pdf(1.5, 0, np.sqrt([2, 1 + 0.003**2]))
+    expected = slab / (slab + spike) * stats.norm.sf(0.1, 0.75, np.sqrt(0.5))
+    curve = rb.fit(models.Location(stats.norm()), [1.5]).posterior(prior)
+    assert curve(0.1) == pytest.approx(expected, abs=1e-7)
+
+
+def test_a_plot_survives_a_method_that_fails():
+    x = np.linspace(0, 10, 15)[:5]
+    model = models.Regression(np.c_[x**0, x], stats.t(1), 1)
+    fit = rb.fit(model, np.random.default_rng(1).normal(size=5))
+    with pytest.warns(rb.CurveWarning, match="jeffreys is not drawn"):
+        ax = fit.plot(Figure().subplots(), label="$x$")
+    assert "rstar" in [line.get_gid() for line in ax.get_lines()]

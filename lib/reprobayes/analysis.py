@@ -1,8 +1,9 @@
 """One sample: `fit`, and what can be asked of its result."""
 
 import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -91,6 +92,17 @@ class Fit:
                 f"{name!r} assumes one maximum, but this likelihood is multimodal: "
                 "it has several modes of nearly equal height"
             )
+        if method == "wald":  # a straight line in ψ, even where the model's own axis cannot go
+            axis = replace(
+                self._axis,
+                to_interest=lambda t: (self.estimate + self.standard_error * t).clip(
+                    *self._axis.bounds
+                ),
+                from_interest=lambda psi: (psi - self.estimate) / self.standard_error,
+                centre=0,
+                scale=1,
+            )
+            return Curve(name, np.negative, axis, "its standard error is not finite")
         deviate = methods.deviate(method, self._likelihood)
         return Curve(name, lambda t: deviate(t, np.zeros(len(t), int)), self._axis, self.model.gap)
 
@@ -175,19 +187,33 @@ class Fit:
             )
         rows: dict[str, dict[str, Any]] = {}
         for name in self.methods:
-            row = dict.fromkeys(["lower", "upper"] + ["p_value"] * (value is not None), np.nan)
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", CurveWarning)
-                try:
-                    if value is not None:
-                        z = self.curve(name).deviate(value)
-                        row["p_value"] = len(signs) * special.ndtr(np.multiply(signs, z)).min()
-                    row["lower"], row["upper"] = self.curve(name).interval(level)
-                except ValueError as error:
-                    warnings.warn(str(error), CurveWarning, stacklevel=1)
-            note = "; ".join(str(warning.message) for warning in caught)
+                row = self._row(name, level, value, signs)
+            note = "; ".join(dict.fromkeys(str(warning.message) for warning in caught))
             rows[name] = row | {"recommended": name == self.recommended, "note": note}
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+    def _row(
+        self, name: str, level: float, value: float | None, signs: list[int]
+    ) -> dict[str, Any]:
+        """One method's limits and p-value; NaN, with a warning, for what it cannot give."""
+        row = dict.fromkeys(["lower", "upper"] + ["p_value"] * (value is not None), np.nan)
+        with _as_warning():
+            curve = self.curve(name)
+            if value is not None:
+                tails = special.ndtr(np.multiply(signs, curve.deviate(value)))
+                row["p_value"] = len(signs) * tails.min()
+            try:
+                row["lower"], row["upper"] = curve.interval(level)
+            except ValueError:  # one side may still have a limit
+                for side, limit in ("lower", curve.lower), ("upper", curve.upper):
+                    with _as_warning():
+                        row[side] = limit((1 + level) / 2)
+        if np.isinf([row["lower"], row["upper"]]).any():
+            message = f"{name} rejects nothing on one side, as far as a float can reach"
+            warnings.warn(message, CurveWarning, stacklevel=1)
+        return row
 
     def plot(
         self,
@@ -195,13 +221,19 @@ class Fit:
         methods: Iterable[str] | None = None,
         label: str | None = None,
     ) -> "Axes":
-        """Draw the curves of `methods` (by default, the paper's), around the 95% interval."""
-        if methods is None:
-            methods = [m for m in self.methods if m not in ("strong_matching", "default")]
-        curves = {name: self.curve(name) for name in methods}
-        psi, logarithmic = self._grid()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", CurveWarning)  # a gap in a line speaks for itself
+        """Draw the curves of `methods` around the 95% interval.
+
+        By default they are the paper's, less any that cannot be computed, which are warned of.
+        """
+        curves = {name: self.curve(name) for name in methods or ()}
+        for name in () if curves else self.methods:
+            if name not in ("strong_matching", "default"):
+                with _as_warning(f"{name} is not drawn: "):
+                    curves[name] = self.curve(name)
+        if not curves:
+            raise ValueError("no method gives a curve for these data")
+        with warnings.catch_warnings(action="ignore", category=CurveWarning):  # gaps are visible
+            psi, logarithmic = self._grid(curves.get(self.recommended, next(iter(curves.values()))))
             values = {name: curve(psi) for name, curve in curves.items()}
         ax = plotting.curves(psi, values, self.estimate, ax=ax)
         ax.set_xlabel(label or self.model.interest, parse_math=False)
@@ -209,21 +241,28 @@ class Fit:
         return ax
 
     @np.errstate(all="ignore")
-    def _grid(self) -> tuple[Array, bool]:
-        """Points over which the recommended curve falls, and whether they need a log axis."""
+    def _grid(self, curve: Curve) -> tuple[Array, bool]:
+        """Points over which the curve falls, and whether they need a log axis."""
         axis = self._axis
-        t = axis.centre + axis.scale * np.sinh(np.linspace(-3.5, 3.5, 29))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", CurveWarning)
-            psi = axis.to_interest(t).clip(-1e300, 1e300)
-            z = self.curve(
-                self.recommended if self.recommended in self.methods else self.methods[0]
-            ).deviate(psi)
-        shown = np.r_[10, 18, np.flatnonzero(np.abs(z) < 2.3)]
-        low, high = psi[[max(shown.min() - 1, 0), min(shown.max() + 1, 28)]]
-        if axis.bounds[0] == 0 and high > 20 * low:
-            return np.geomspace(max(low, 1e-300), high, 201), True
+        x = np.sinh(np.linspace(-3.5, 3.5, 29))
+        psi = axis.to_interest(axis.centre + axis.scale * x).clip(-1e300, 1e300)
+        x, psi = x[~np.isnan(psi)], psi[~np.isnan(psi)]
+        shown = np.flatnonzero((np.abs(curve.deviate(psi)) < 2.3) | (np.abs(x) < 0.6))
+        low, high = psi[[max(shown[0] - 1, 0), min(shown[-1] + 1, len(psi) - 1)]]
+        if axis.bounds[0] == 0 and high > 30 * self.estimate:
+            return np.geomspace(
+                max(low, self.estimate * (self.estimate / high), 1e-300), high, 201
+            ), True
         return np.linspace(low, high, 201), False
+
+
+@contextmanager
+def _as_warning(prefix: str = "") -> Iterator[None]:
+    """Turn one method's failure into a warning, so that the others can still be shown."""
+    try:
+        yield
+    except ValueError as error:
+        warnings.warn(f"{prefix}{error}", CurveWarning, stacklevel=4)
 
 
 def fit(model: Family, data: Any) -> Fit:

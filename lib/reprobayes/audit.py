@@ -163,6 +163,8 @@ def coverage(
     from joblib import Parallel, delayed
     from tqdm import tqdm
 
+    if not isinstance(truth, Mapping):
+        raise ValueError(f"truth must be a dict of values for {list(model.parameters)}")
     if n is None and model.sizes[0] == model.sizes[1]:
         n = model.sizes[0]
     if not isinstance(n, int | np.integer):

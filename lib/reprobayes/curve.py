@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,8 @@ class CurveWarning(UserWarning):
 
 def check_level(level: float) -> float:
     """Refuse a level that is not a proportion."""
-    if not 0 < level < 1:
-        raise ValueError(f"the level must lie between 0 and 1, such as 0.95, not {level}")
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise ValueError(f"the level must lie between 0 and 1, such as 0.95, not {level!r}")
     return level
 
 

@@ -54,7 +54,10 @@ class Likelihood:
         if self.theta.shape[1] == 1:
             return t[:, None]
         theta = self.model.constrained(t, self.samples[rows])
-        return self._search(t, rows) if theta is None else theta
+        if theta is not None:
+            return theta
+        near = np.abs(t - self.centre[rows]) < self.model.reach * self.scale[rows]
+        return self._search(np.where(near, t, np.nan), rows)
 
     def _search(self, t: Array, rows: Array, retries: int = 6) -> Array:
         """Start on the tangent to the profile; failing that, from the maximum half-way out."""

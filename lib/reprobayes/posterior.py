@@ -12,10 +12,19 @@ from .numerics.quadrature import Density
 
 
 def _normalise(
-    likelihood: Likelihood, log_density: Batched, centre: Array, connected: bool = False
+    likelihood: Likelihood,
+    log_density: Batched,
+    centre: Array,
+    connected: bool = False,
+    spikes: bool = False,
 ) -> Batched:
-    modes = likelihood.samples.fields.get("modes")
-    density = Density(log_density, centre, likelihood.scale, likelihood.tolerance, modes, connected)
+    model, samples, scale = likelihood.model, likelihood.samples, likelihood.scale
+    marks = [samples.fields["modes"]] if "modes" in samples.fields else []
+    for value in (0.0, 1.0) if spikes else ():  # where a reader's prior may put one
+        t = model.coordinate(np.full(len(centre), value), samples)
+        marks.append(np.where(np.abs(t - centre) < 30 * scale, t, np.nan)[:, None])
+    modes = np.hstack(marks) if marks else None
+    density = Density(log_density, centre, scale, likelihood.tolerance, modes, connected)
     if len(centre) == 1 and not np.isfinite(density.log_total[0]):
         raise ValueError(
             "the posterior cannot be normalised: it is improper, or it is zero or cannot be "
@@ -56,7 +65,8 @@ def marginal(likelihood: Likelihood, prior: LogPrior, method: str) -> Batched:
 
         log_density = in_blocks(closed, cost)
     improper = method == "own" and _rises_again(likelihood, log_density)
-    return _normalise(likelihood, log_density, np.where(improper, np.nan, likelihood.centre))
+    centre = np.where(improper, np.nan, likelihood.centre)
+    return _normalise(likelihood, log_density, centre, spikes=method == "own")
 
 
 def _rises_again(likelihood: Likelihood, log_density: Batched) -> Array:

@@ -89,6 +89,7 @@ def run(
                 normalise(notebook),
                 None,
                 progress_bar=False,
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],  # it logs its own shutdown
                 resources={"metadata": {"path": cwd}},  # papermill's own cwd= is shared by threads
                 config=Config(KernelManager={"transport_encryption": encryption}),
             )

@@ -75,9 +75,11 @@ class Family(ABC):
     """False if the exact curve holds at one value of the nuisance parameter only."""
     tolerance = 1e-8
     """The accuracy to aim for; a model that differentiates numerically asks for less."""
+    reach = np.inf
+    """How many standard errors out a numerical profile can be trusted."""
     gap = (
-        "there q and r differ in sign, or the likelihood has no maximum given the interest "
-        "that can be computed"
+        "the maximum given the interest cannot be computed there (is it beyond the interest's "
+        "range, or past a pole?), or else r* has a q of the wrong sign"
     )
     """Why a curve may be NaN."""
 

@@ -53,7 +53,8 @@ def by_name(
             )
         except (TypeError, ValueError) as error:
             raise ValueError(
-                f"{role} failed on arrays of parameters; write it with NumPy ({error})"
+                f"{role} failed on arrays of parameters; write it with NumPy, "
+                f"and with one-dimensional covariates ({error})"
             ) from error
 
     return call

@@ -8,9 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..numerics.arrays import Array, Batched, inverse
+from ..numerics.arrays import Array, Batched, apply, dot, inverse
+from ..numerics.differences import gradient
 
 Interest = Callable[[Array], Array]
+STEPS = np.r_[np.sinh(np.arange(1, 13) / 2), 1e3, 1e4, 1e6, 1e12, 1e20]
+"""The distances, in standard errors, at which a line is tried."""
 
 
 def slide(interest: Interest, start: Array, line: Array, target: Array) -> Array:
@@ -58,36 +61,56 @@ def _bracketed(miss: Batched, rows: Array) -> Array:
     return np.where(root.success & ~pole, root.x, np.nan)
 
 
-def choose_line(
-    interest: Interest, origin: Array, frame: Array, slope: Array, n: int
-) -> tuple[Array, Array]:
-    """The best of the parameters' axes and the profile's tangent, and where it is good.
+def choose_line(interest: Interest, origin: Array, frame: Array, n: int) -> dict[str, Array]:
+    """Of the parameters' axes and the profile's tangent, the line that sweeps the widest range.
 
-    A good line crosses every nearby contour once. It is tried through the estimate, and then
-    through points around it. `slope` is the interest's gradient; `frame` starts with the tangent.
+    Also gives the `range` of the interest, and whether the line is good (`charted`) through the
+    estimate and through points around it: whether it meets every nearby contour just once.
     """
     size, p = origin.shape
-    error = np.moveaxis(frame, -1, 0) / np.sqrt(n)
-    rise = (slope * error[0]).sum(-1)
-    lines = np.concatenate([np.eye(p)[:, None] * (rise[:, None] / slope), error[:1]])
+    error = np.moveaxis(frame, -1, 0) / np.sqrt(n)  # the first is the tangent
+    rises = gradient(lambda x: interest(origin + apply(frame, x)), 0 * origin)
+    slope, rise = apply(inverse(frame).mT, rises), np.abs(rises[:, 0]) / np.sqrt(n)
+    lines = np.concatenate([np.eye(p)[:, None] + 0 * origin, error[:1]])
+    lines *= (rise / dot(lines, slope))[..., None]
     bases = origin + np.concatenate([0 * error[:1], 4 * error[1:], -4 * error[1:]])
-    targets = interest(
-        origin + np.outer([-1, 1], [1, 2, 3, 6, 20]).ravel()[:, None, None] * error[0]
+    steps = np.r_[-STEPS[::-1], 0, STEPS]
+    values = interest(bases + steps[:, None, None, None, None] * lines[:, None])
+
+    # Axes of `values`: step, line, base, sample. Keep the stretch on which each line goes one way.
+    middle = len(STEPS)
+    onward = ~(np.diff(values, axis=0) * (values[middle + 1] - values[middle]) < 0)
+    kept = (
+        np.r_[
+            onward[middle - 1 :: -1].cumprod(0)[::-1], onward[:1] | True, onward[middle:].cumprod(0)
+        ]
+        > 0
     )
-    steps = np.sinh(np.linspace(-9, 9, 25))[:, None, None, None]
-    scores = []
-    for line in lines:
-        values = interest(bases + steps * line)
-        # Keep the stretch around the middle on which the interest goes one way.
-        onward = ~(np.diff(values, axis=0) * (values[13] - values[12]) < 0)
-        kept = np.r_[onward[11::-1].cumprod(0)[::-1], onward[12:13], onward[12:].cumprod(0)] > 0
-        values = np.where(kept, values, np.nan)
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        reached = (low <= targets[:, None]) & (targets[:, None] <= high)
-        scores.append((reached.mean(0) + kept.all(0)) / 2)
-    # Among equals prefer an axis, and the one that needs the shortest step.
-    length = np.linalg.norm(np.einsum("bij,lbj->lbi", inverse(frame), lines), axis=-1)
+    low, high = (f.reduce(np.where(kept, values, np.nan)) for f in (np.fmin, np.fmax))
+    here = values[middle, -1, 0]
+    width = np.arcsinh(np.abs(np.array([low, high]) - here) / rise).clip(0, 20).sum(0)
+    # An axis counts only if the interest depends on it; among equals, the shortest is best.
+    length = np.linalg.norm(apply(inverse(frame), lines), axis=-1) * np.sqrt(n)
+    usable = length < 1e6
+    # "Nearby" is as far as a Student likelihood on n values takes to fall by 16.
+    near = np.abs(steps)[:, None, None] * length < np.sqrt(n * np.expm1(32 / n))
     length[-1] = 100
-    merit = np.sum(scores, 1) + 2 * np.array(scores)[:, 0] - 1e-3 * np.log(length)
-    best, rows = np.nan_to_num(merit, nan=-np.inf).argmax(0), np.arange(size)
-    return lines[best, rows] * np.sqrt(n), np.array(scores)[best, :, rows] > 0.94
+    merit = np.nan_to_num(width[:, 0] + width.mean(1) + kept.all(0).mean(1)) - 1e-3 * np.log(length)
+    best, rows = np.where(usable, merit, -np.inf).argmax(0), np.arange(size)
+
+    seen = np.where(usable[:, None], values, np.nan)
+    nearby = np.where(near, seen[:, :, 0], np.nan)
+    least, most = (f.reduce(nearby, axis=(0, 1))[:, None] for f in (np.fmin, np.fmax))
+    slack = 1e-6 * rise[:, None]
+    charted = (kept | ~near[:, :, None]).all(0)[best, :, rows] & (
+        low[best, :, rows] < least + slack
+    )
+    charted &= high[best, :, rows] > most - slack
+    # An end of the range is where the line levels off, if no other line goes further.
+    ends = values[:, best, 0, rows]
+    limits = np.array([np.fmin.reduce(seen, axis=(0, 1, 2)), np.fmax.reduce(seen, axis=(0, 1, 2))])
+    level = (np.abs(ends[[0, -1]] - limits) < 1e-9 * rise) & (
+        np.abs(ends[[1, -2]] - limits) < 1e-9 * rise
+    )
+    span = np.where(level, limits, [[-np.inf], [np.inf]]).T
+    return {"line": lines[best, rows] * np.sqrt(n), "charted": charted, "range": span}

@@ -48,6 +48,7 @@ class Model(AnyInterest):
     """
 
     tolerance = 1e-6
+    reach = 1e4
 
     @np.errstate(all="ignore")
     def __init__(
@@ -109,11 +110,6 @@ class Model(AnyInterest):
         frame = frame @ turn * np.sign(rise)[:, None, None]
         theta = np.where(found[:, None], 0 * frame[:, 0], np.nan)
         fields = {"y": y, "origin": origin, "frame": frame, "rise": np.where(found, rise, 1)}
-        if self._function is not None:
-            slope = np.abs(rise)[:, None] * inverse(frame)[:, 0]
-            fields["line"], fields["charted"] = choose_line(self._interest, origin, frame, slope, n)
-            fields["framed_line"] = apply(inverse(frame), fields["line"])
-
         s, everyone = Samples(n, theta=theta, **fields), np.arange(size)
         other = other_peak(
             lambda x: loglik(origin + apply(frame, x), everyone), theta.shape[1], n, y.size
@@ -121,12 +117,17 @@ class Model(AnyInterest):
         starts = np.array([theta, other] if np.isfinite(other).any() else [theta])
         theta, fields["modes"], fields["rivalled"] = climb(self, s, starts)
 
-        best = self.straighten(theta, s)
-        law = self._law(self.unbounded(best, s))
+        if self._function is not None:
+            fields["origin"], theta = self.unbounded(theta, s), 0 * theta
+            fields |= choose_line(self._interest, fields["origin"], frame, n)
+            fields["framed_line"] = apply(inverse(frame), fields["line"])
+
+        s = Samples(n, theta=theta, **fields)
+        law = self._law(self.unbounded(theta, s))
         low, middle, high = law.ppf(np.array([0.25, 0.5, 0.75])[:, None, None])
         room = np.minimum(y - self._support[0], self._support[1] - y)
         fields["y_step"] = STEP * np.minimum(np.maximum(high - low, np.abs(y - middle) / 10), room)
-        return Samples(n, theta=theta, v=self.directions(best, s, law), **fields)
+        return Samples(n, theta=theta, v=self.directions(theta, s, law), **fields)
 
     def diagnose(self, s: Samples) -> None:
         refusals.check_fit(self, s, self._law, self._start)
@@ -153,10 +154,10 @@ class Model(AnyInterest):
         def straight(x: Array) -> Array:
             return f(self._law(self.unbounded(x, s)))
 
-        if self._function is None:
+        if "line" not in s.fields:
             return differentiate(straight, theta, order, step)
         # The chart may be far more curved than f, so each is differenced alone.
-        x, jacobian, *bends = differentiate(lambda z: self.straighten(z, s), theta, order)
+        x, jacobian, *bends = differentiate(lambda z: self.straighten(z, s), theta, order, 2e-3)
         value, slope, *hessian = differentiate(straight, x, order, step)
         first = np.einsum("b...i,bij->b...j", slope, jacobian)
         if order == 1:

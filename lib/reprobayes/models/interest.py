@@ -23,7 +23,7 @@ class AnyInterest(Family):
         return self.true_interest(as_arguments(self.named(u)))[..., 0]
 
     def straighten(self, theta: Array, s: Samples) -> Array:
-        if self._function is None:
+        if "line" not in s.fields:
             return theta
         target = self.interest_at(theta[..., 0], s)
         distance = slide(self._interest, self.unbounded(theta, s), s.line, target)
@@ -48,8 +48,10 @@ class AnyInterest(Family):
     def interest_at(self, t: Array, s: Samples) -> Array:
         if self._function is None:
             return super().interest_at(t, s)
-        before, here = self._interest(s.origin + np.array([t - 1e-3, t])[..., None] * s.line)
-        return np.where(before > here, np.nan, here)  # the line must not double back
+        places = np.array([0 * t, t - 1e-4, t])[..., None]
+        middle, before, here = self._interest(s.origin + places * s.line)
+        astray = (before > here) | ((here - middle) * t < -1e-9 * np.abs(here))
+        return np.where(astray, np.nan, here)  # the line has doubled back, or crossed a pole
 
     def interest_slope(self, t: Array, s: Samples) -> Array:
         if self._function is None:
@@ -59,21 +61,15 @@ class AnyInterest(Family):
     def coordinate(self, psi: Array, s: Samples) -> Array:
         if self._function is None:
             return super().coordinate(psi, s)
-        low, high = self.bounds(s)
+        low, high = s.range.T
         t = slide(self._interest, s.origin, s.line, psi)
+        t[np.isnan(self.interest_at(t, s))] = np.nan
         return np.select([psi == low, psi == high], [-np.inf, np.inf], t)
 
     def bounds(self, s: Samples) -> tuple[float, float]:
         if self._function is None:
             return super().bounds(s)
-        far, further = self._interest(
-            s.origin[0] + np.outer([1e20, 1e40], [-1, 1])[..., None] * s.line[0]
-        )
-        here = self._interest(s.origin[0])
-        levels_off = np.isclose(far - here, further - here, rtol=1e-12, atol=0) & (
-            (further - here) * [-1, 1] > 0
-        )
-        low, high = np.where(levels_off, further, [-np.inf, np.inf]).tolist()
+        low, high = s.range[0].tolist()
         return low, high
 
     def true_interest(self, truth: dict[str, Array]) -> Array:
@@ -90,4 +86,4 @@ class AnyInterest(Family):
         on_profile = method in ("new_jeffreys", "strong_matching")
         if s.charted[0, 0] if on_profile else s.charted.all():
             return None
-        return "the interest's contours curl round too near the estimate to integrate across them"
+        return "the interest has a pole or a turning point, which the integral cannot cross"
