@@ -450,3 +450,21 @@ def test_a_plot_survives_a_method_that_fails():
     with pytest.warns(rb.CurveWarning, match="jeffreys is not drawn"):
         ax = fit.plot(Figure().subplots(), label="$x$")
     assert "rstar" in [line.get_gid() for line in ax.get_lines()]
+
+
+def test_a_profile_that_gives_out_where_there_is_no_mass():
+    x = np.linspace(0.2, 5, 15)
+    model = rb.Model(
+        lambda top, half, sd: stats.norm(top * x / (half + x), sd),
+        {"top": 5, "half": 2, "sd": 1},
+        ["half", "sd"],
+        lambda top, half: top / half,
+    )
+    direct = rb.Model(
+        lambda slope, half, sd: stats.norm(slope * half * x / (half + x), sd),
+        {"slope": 5, "half": 2, "sd": 1},
+        ["half", "sd"],
+    )
+    y, psi = np.random.default_rng(7).normal(10 * x / (1 + x), 0.4), [8, 9.5, 11]
+    mine, expected = (rb.fit(m, y).curve("new_jeffreys")(psi) for m in (model, direct))
+    assert_allclose(mine, expected, atol=1e-5)

@@ -146,7 +146,7 @@ class Density:
         # Failures are often scattered near a wall, so any of three spans may give the rate.
         rate = np.fmax.reduce((values[:, 1:] - values[:, :1]) / [0.1, 0.2, 0.3], axis=1)
         rest = np.exp(values[:, 0]) / np.maximum(rate, 0)
-        slight = ~(np.fmax.reduce(values, axis=1) > -20) & (u[:, 0] != 0)
+        slight = ~(np.fmax.reduce(values, axis=1) > -16) & (u[:, 0] != 0)
         beyond[rows, side] = np.where(slight, 0, rest)
         return beyond
 
