@@ -31,11 +31,11 @@ class Tilt:
     slope: Array
     """The log-slope, in coordinates with unit information whose first axis follows the interest."""
     size: float
-    """The length of `slope`: the most standard errors by which any parameter's curve can move."""
+    """The length of `slope`, and so the largest shift that any parameter can suffer."""
     shift: float
     """The predicted shift of the interest's curve, in standard errors. It is `slope[0]`."""
     curve: Curve
-    """The predicted posterior: the default posterior (or r*, without one), moved by `shift`."""
+    """The default posterior (or r*, without one) moved by `shift`, as a prediction."""
 
 
 class Fit:
@@ -50,7 +50,7 @@ class Fit:
     methods: tuple[str, ...]
     """The names that `curve` takes for these data."""
     recommended: str
-    """The method to report: "exact" if that is free of nuisance parameters, and else "rstar"."""
+    """The method to report. It is "exact" if that is free of nuisance parameters, else "rstar"."""
 
     @np.errstate(all="ignore")
     def __init__(self, model: Family, data: Any) -> None:
