@@ -93,12 +93,11 @@ class Fit:
                 "it has several modes of nearly equal height"
             )
         if method == "wald":  # a straight line in ψ, even where the model's own axis cannot go
+            estimate, error = self.estimate, self.standard_error
             axis = replace(
                 self._axis,
-                to_interest=lambda t: (self.estimate + self.standard_error * t).clip(
-                    *self._axis.bounds
-                ),
-                from_interest=lambda psi: (psi - self.estimate) / self.standard_error,
+                to_interest=lambda t: (estimate + error * t).clip(*self._axis.bounds),
+                from_interest=lambda psi: -pvalues.departure(estimate, error, psi),
                 centre=0,
                 scale=1,
             )

@@ -9,12 +9,19 @@ NODES = np.array([-3.0, -2, -1, 1, 2, 3])
 TO_POWERS = np.linalg.inv(np.vander(NODES)).T
 
 
-def wald(likelihood: Likelihood) -> Batched:
+def departure(estimate: Array | float, error: Array | float, psi: Array) -> Array:
     """The maximum likelihood departure (ψ̂ − ψ)/se of §4, on the scale of ψ itself."""
+    return (estimate - psi) / error
+
+
+def wald(likelihood: Likelihood) -> Batched:
+    """The departure, for each sample's estimate and standard error."""
     model, samples = likelihood.model, likelihood.samples
     estimate = model.interest_at(likelihood.centre, samples)
     error = standard_error(likelihood)
-    return lambda t, rows: (estimate[rows] - model.interest_at(t, samples[rows])) / error[rows]
+    return lambda t, rows: departure(
+        estimate[rows], error[rows], model.interest_at(t, samples[rows])
+    )
 
 
 def standard_error(likelihood: Likelihood) -> Array:

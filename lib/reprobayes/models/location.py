@@ -37,12 +37,12 @@ class Location(Family):
         z = (y - middle) / self.errors.scale
         origin, frame = middle - self.errors.shift, diagonal(self.errors.scale)
         s = Samples(n, theta=0 * middle, origin=origin, frame=frame, z=z)
+        if not self.errors.smooth:
+            return Samples(n, **s.fields | self._search(s))
         if self.errors.log_concave:  # one maximum; a start at the top value cannot overflow
             starts = z.max(-1)[None] if self.errors.name == "gumbel_l" else 0 * middle.T
         else:
             starts = np.quantile(z, np.linspace(0, 1, min(n, 25) if n < 1000 else 5), axis=-1)
-        if not self.errors.smooth:
-            return Samples(n, **s.fields | self._search(s))
         theta, modes, rivalled = climb(self, s, starts[..., None])
         return Samples(n, **s.fields | {"theta": theta, "modes": modes, "rivalled": rivalled})
 
